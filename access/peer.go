@@ -44,7 +44,7 @@ func mutualTLS(own func() *tls.Certificate, verify func(tls.ConnectionState) err
 		GetCertificate:         func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return own(), nil },
 		GetClientCertificate:   func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return own(), nil },
 		ClientAuth:             tls.RequireAnyClientCert,
-		InsecureSkipVerify:     true, //nolint:gosec // VerifyConnection replaces the check of host names.
+		InsecureSkipVerify:     true, // VerifyConnection replaces the check of host names.
 		VerifyConnection:       verify,
 		SessionTicketsDisabled: true,
 	}

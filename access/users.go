@@ -33,7 +33,7 @@ type User struct {
 	Admin bool
 }
 
-// Users checks passwords. It is safe for concurrent use.
+// Users checks passwords. It is safe for concurrent use. A nil *Users asks for no login.
 type Users struct {
 	logins func() []login // nil when nobody has to log in
 }
@@ -74,7 +74,7 @@ func usersFromFile(flag, path string, parse func(path string, text []byte) ([]lo
 
 // Required reports whether a client has to log in. It never changes. When it is
 // false, every client is DefaultUser with the admin's rights.
-func (u *Users) Required() bool { return u.logins != nil }
+func (u *Users) Required() bool { return u != nil && u.logins != nil }
 
 // Authenticate checks a name and password, in a time that reveals neither.
 // An empty name means DefaultUser. Where no login is required, DefaultUser is
