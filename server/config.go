@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net"
 	"time"
+
+	"github.com/lockserver/lockserver/access"
 )
 
 // Defaults of the fields of Config and Limits that have the same names.
@@ -55,10 +57,17 @@ type Config struct {
 	// PeerAdvertise is the address at which others dial this node, if Peers does not give it.
 	PeerAdvertise string
 
+	// Users, if set, checks the passwords of clients and of HTTP requests.
+	Users *access.Users
 	// TLS, if set, secures client connections.
 	TLS *tls.Config
 	// PeerTLS, if set, secures the connections between nodes, in both directions.
 	PeerTLS *tls.Config
+	// HTTPTLS, if set, makes the HTTP listener speak HTTPS.
+	HTTPTLS *tls.Config
+	// HTTPHosts are names, other than localhost, that a browser may use for the HTTP listener
+	// where no password guards it.
+	HTTPHosts []string
 	// NoAuth allows listeners beyond loopback that ask for no credential.
 	NoAuth bool
 

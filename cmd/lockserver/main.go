@@ -1,0 +1,68 @@
+// Command lockserver runs a node, and administers a cluster. It holds flags and
+// subcommands, a file each, and nothing that an embedding program would need.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type cli struct {
+	Serve serveCommand `cmd:"" default:"withargs" help:"Run one node. This is the default command."`
+	Dev   devCommand   `cmd:"" help:"Run a local cluster, one process a node."`
+
+	Version     versionCommand   `cmd:"" help:"Print the version."`
+	VersionFlag kong.VersionFlag `name:"version" env:"-" hidden:""`
+}
+
+// terminal is where a command writes: results to out; logs and progress to err.
+type terminal struct{ out, err io.Writer }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a graceful stop; a second one ends the process.
+	context.AfterFunc(ctx, stop)
+	if err := Run(ctx, os.Args[1:], os.Stdout, os.Stderr); err != nil {
+		fmt.Fprintln(os.Stderr, "lockserver:", err)
+		if _, usage := errors.AsType[*kong.ParseError](err); usage {
+			os.Exit(2)
+		}
+		os.Exit(1)
+	}
+}
+
+// Run runs one command line until it is done or ctx ends.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	var answered bool // by --help or --version
+	parser, err := newParser(&cli{}, kong.Writers(stdout, stderr), kong.Exit(func(int) { answered = true }))
+	if err != nil {
+		return err
+	}
+	command, err := parser.Parse(args)
+	if answered {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("%w (see lockserver --help)", err)
+	}
+	command.BindTo(ctx, (*context.Context)(nil))
+	return command.Run(terminal{out: stdout, err: stderr})
+}
+
+func newParser(grammar *cli, options ...kong.Option) (*kong.Kong, error) {
+	return kong.New(grammar, append(options,
+		kong.Name("lockserver"),
+		kong.Description("A replicated lock server that speaks the Redis protocol. With no arguments it runs one durable node on this machine."),
+		kong.DefaultEnvars("LOCKSERVER"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"version": versionLine()},
+		serveDefaults(),
+	)...)
+}
