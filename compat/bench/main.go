@@ -1,0 +1,120 @@
+// Bench measures lockserver beside other lock services, all on this machine and in one run, and
+// prints Markdown tables. It knows the servers only by their wire protocols.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lockserver/lockserver/compat/harness"
+)
+
+type scenario struct {
+	name string
+	run  func(*bench)
+}
+
+var scenarios = []scenario{
+	{"cycles", (*bench).cycles},
+}
+
+// peerNames is what lockserver's leader is compared with. "follower" is lockserver through a follower.
+var peerNames = []string{"follower", "redis", "etcd", "zookeeper"}
+
+type options struct {
+	scenarios   []string
+	peers       []string
+	clients     []int
+	rounds      int
+	duration    time.Duration
+	pipelineDel bool
+	serverFlags []string
+	etcd        string
+	zookeeper   string
+}
+
+// bench is one run. The services that it has started stay up, idle, until the run ends.
+type bench struct {
+	options
+	t        harness.T
+	services services
+	targets  []target
+}
+
+func main() {
+	log.SetFlags(log.Ltime)
+	o := parseFlags()
+	err := harness.Run(func(t harness.T) {
+		b := &bench{options: o, t: t}
+		b.dropMissingPeers()
+		b.printMachine()
+		for _, s := range scenarios {
+			if slices.Contains(o.scenarios, s.name) {
+				s.run(b)
+			}
+		}
+		b.printTargets()
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func parseFlags() options {
+	o := options{peers: slices.Clone(peerNames), clients: []int{1, 64, 512}}
+	for _, s := range scenarios {
+		o.scenarios = append(o.scenarios, s.name)
+	}
+	choiceFlag("scenarios", &o.scenarios)
+	choiceFlag("peers", &o.peers)
+	flag.Func("clients", "client counts for the cycles scenario (default 1,64,512)", func(text string) error {
+		o.clients = nil
+		for _, word := range words(text) {
+			n, err := strconv.Atoi(word)
+			if err != nil || n < 1 {
+				return fmt.Errorf("%q is not a positive number", word)
+			}
+			o.clients = append(o.clients, n)
+		}
+		return nil
+	})
+	flag.IntVar(&o.rounds, "rounds", 3, "interleaved rounds, of which the median is shown")
+	flag.DurationVar(&o.duration, "duration", 2*time.Second, "length of one round for one service")
+	flag.BoolVar(&o.pipelineDel, "pipeline-del", false, "send a cycle's DEL with the next acquire, not on a second connection as Redisson does")
+	flag.Func("server-flags", "extra flags for each lockserver node, separated by spaces", func(text string) error {
+		o.serverFlags = strings.Fields(text)
+		return nil
+	})
+	flag.StringVar(&o.etcd, "etcd", "etcd", "the etcd program")
+	flag.StringVar(&o.zookeeper, "zookeeper", "/usr/share/java/zookeeper.jar", "ZooKeeper's jar")
+	flag.Parse()
+	if flag.NArg() > 0 || o.rounds < 1 || o.duration <= 0 {
+		fmt.Fprintln(os.Stderr, "bench takes only flags; -rounds and -duration must be positive")
+		os.Exit(2)
+	}
+	return o
+}
+
+// choiceFlag lets a flag narrow list, which starts as all the choices.
+func choiceFlag(name string, list *[]string) {
+	all := strings.Join(*list, ",")
+	flag.Func(name, "any of "+all+" (default all)", func(text string) error {
+		*list = words(text)
+		for _, word := range *list {
+			if !slices.Contains(words(all), word) {
+				return fmt.Errorf("%q is not one of %s", word, all)
+			}
+		}
+		return nil
+	})
+}
+
+func words(list string) []string {
+	return strings.Fields(strings.ToLower(strings.ReplaceAll(list, ",", " ")))
+}

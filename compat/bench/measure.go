@@ -1,0 +1,162 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockserver/lockserver/compat/harness"
+)
+
+// warmUpShare is the part of a round's length that runs before it, uncounted.
+const warmUpShare = 10
+
+// step is one client's unit of work, with its replies checked. ctx ends with the round.
+type step func(ctx context.Context) error
+
+// contender is a service under one load.
+type contender struct {
+	name string
+	pids []int // its server processes
+	// open connects the clients for one round, and returns a step for each.
+	open func(t harness.T) []step
+}
+
+// result is a round's figures, or the median of each over the rounds.
+type result struct {
+	rate               float64 // steps a second
+	slowest, fastest   float64 // the lowest and highest rate of any round
+	p50, p99, worst    time.Duration
+	serverCPU, loadCPU time.Duration // for each step
+}
+
+// compare measures the contenders in turn, round after round, so that a slow spell of the machine
+// falls on all of them. Each round starts with another contender.
+func (b *bench) compare(title string, duration time.Duration, contenders []contender) map[string]result {
+	rounds := map[string][]result{}
+	for round := range b.rounds {
+		for i := range contenders {
+			c := contenders[(i+round)%len(contenders)]
+			r := b.measure(c, duration)
+			log.Printf("%s, round %d, %s: %s a second", title, round+1, c.name, count(r.rate))
+			rounds[c.name] = append(rounds[c.name], r)
+		}
+	}
+	results := map[string]result{}
+	for name, rs := range rounds {
+		results[name] = medianResult(rs)
+	}
+	return results
+}
+
+func (b *bench) measure(c contender, duration time.Duration) (r result) {
+	err := harness.Run(func(t harness.T) {
+		steps := c.open(t)
+		serverBefore, loadBefore := cpuTime(t, c.pids...), cpuTime(t, os.Getpid())
+		from := time.Now().Add(duration / warmUpShare)
+		ctx, cancel := context.WithDeadline(context.Background(), from.Add(duration))
+		defer cancel()
+		latencies, total, err := drive(ctx, steps, from)
+		harness.Check(t, err)
+		r = summarize(latencies, duration)
+		r.serverCPU = (cpuTime(t, c.pids...) - serverBefore) / time.Duration(max(total, 1))
+		r.loadCPU = (cpuTime(t, os.Getpid()) - loadBefore) / time.Duration(max(total, 1))
+	})
+	if err != nil {
+		b.t.Fatalf("%s: %v", c.name, err)
+	}
+	return r
+}
+
+// drive repeats each step on a goroutine of its own until ctx ends. It returns the latency of each
+// step that ended between from and then, and how many steps ran in all.
+func drive(ctx context.Context, steps []step, from time.Time) (latencies []time.Duration, total int, err error) {
+	perClient := make([][]time.Duration, len(steps))
+	uncounted := make([]int, len(steps))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, step := range steps {
+		group.Go(func() error {
+			for start := time.Now(); ctx.Err() == nil; {
+				if err := step(ctx); err != nil && !errors.Is(err, ctx.Err()) {
+					return err
+				}
+				end := time.Now()
+				if end.After(from) && ctx.Err() == nil {
+					perClient[i] = append(perClient[i], end.Sub(start))
+				} else {
+					uncounted[i]++
+				}
+				start = end
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	latencies = slices.Concat(perClient...)
+	total = len(latencies)
+	for _, n := range uncounted {
+		total += n
+	}
+	return latencies, total, err
+}
+
+func summarize(latencies []time.Duration, duration time.Duration) result {
+	if len(latencies) == 0 {
+		return result{}
+	}
+	slices.Sort(latencies)
+	quantile := func(q float64) time.Duration { return latencies[int(math.Ceil(q*float64(len(latencies))))-1] }
+	return result{rate: float64(len(latencies)) / duration.Seconds(), p50: quantile(0.5), p99: quantile(0.99), worst: quantile(1)}
+}
+
+func medianResult(rounds []result) result {
+	m := result{
+		rate:      median(rounds, func(r result) float64 { return r.rate }),
+		p50:       median(rounds, func(r result) time.Duration { return r.p50 }),
+		p99:       median(rounds, func(r result) time.Duration { return r.p99 }),
+		serverCPU: median(rounds, func(r result) time.Duration { return r.serverCPU }),
+		loadCPU:   median(rounds, func(r result) time.Duration { return r.loadCPU }),
+		slowest:   math.Inf(1),
+	}
+	for _, r := range rounds {
+		m.slowest, m.fastest, m.worst = min(m.slowest, r.rate), max(m.fastest, r.rate), max(m.worst, r.worst)
+	}
+	return m
+}
+
+func median[N float64 | time.Duration](rounds []result, field func(result) N) N {
+	var values []N
+	for _, r := range rounds {
+		values = append(values, field(r))
+	}
+	slices.Sort(values)
+	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+}
+
+// cpuTime is the user and system time that the processes have used.
+func cpuTime(t harness.T, pids ...int) (total time.Duration) {
+	for _, pid := range pids {
+		times, err := (&process.Process{Pid: int32(pid)}).Times()
+		harness.Check(t, err)
+		total += time.Duration((times.User + times.System) * float64(time.Second))
+	}
+	return total
+}
+
+// each opens n clients in the same way.
+func each(n int, open func(harness.T) step) func(harness.T) []step {
+	return func(t harness.T) []step {
+		steps := make([]step, n)
+		for i := range steps {
+			steps[i] = open(t)
+		}
+		return steps
+	}
+}
