@@ -1,0 +1,80 @@
+package luaengine
+
+import (
+	"crypto/sha1" //nolint:gosec // Redis names scripts by SHA-1.
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// Flags are what a script declares on a first line such as "#!lua flags=no-writes".
+type Flags uint8
+
+// The flags of a script. The engine only reads them; its caller enforces them.
+const (
+	Shebang Flags = 1 << iota // the script has a "#!lua" line, with or without flags
+	NoWrites
+	AllowOOM
+	AllowStale
+	NoCluster
+	AllowCrossSlotKeys
+)
+
+// Has reports whether flag is set.
+func (f Flags) Has(flag Flags) bool { return f&flag != 0 }
+
+var flagNames = map[string]Flags{
+	"no-writes": NoWrites, "allow-oom": AllowOOM, "allow-stale": AllowStale,
+	"no-cluster": NoCluster, "allow-cross-slot-keys": AllowCrossSlotKeys,
+}
+
+// Script is a compiled script. The engine keeps no list of them: drop one to free it.
+type Script struct {
+	SHA    string // of Source, in lower-case hex
+	Source string // a copy, safe to keep
+	Flags  Flags
+
+	main *lua.LFunction
+}
+
+// SHA is the name under which Redis knows a script.
+func SHA(source string) string {
+	sum := sha1.Sum([]byte(source)) //nolint:gosec // See the import.
+	return hex.EncodeToString(sum[:])
+}
+
+// cutShebang splits off a "#!" line. The body keeps that line's end, so line numbers stay right.
+func cutShebang(source string) (flags Flags, body string, err error) {
+	if !strings.HasPrefix(source, "#!") {
+		return 0, source, nil
+	}
+	end := strings.IndexByte(source, '\n')
+	if end < 0 {
+		return 0, "", errors.New("ERR Invalid script shebang")
+	}
+	words := strings.Fields(source[:end])
+	if words[0] != "#!lua" {
+		return 0, "", fmt.Errorf("ERR Unexpected engine in script shebang: %s", words[0])
+	}
+	flags = Shebang
+	for _, word := range words[1:] {
+		list, ok := strings.CutPrefix(word, "flags=")
+		if !ok {
+			return 0, "", fmt.Errorf("ERR Unknown lua shebang option: %s", word)
+		}
+		if list == "" {
+			continue
+		}
+		for name := range strings.SplitSeq(list, ",") {
+			flag, ok := flagNames[name]
+			if !ok {
+				return 0, "", fmt.Errorf("ERR Unexpected flag in script shebang: %s", name)
+			}
+			flags |= flag
+		}
+	}
+	return flags, source[end:], nil
+}
