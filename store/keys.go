@@ -1,0 +1,152 @@
+package store
+
+import (
+	"iter"
+	"math/rand/v2"
+
+	"github.com/tidwall/btree"
+)
+
+// Lookup returns a key's value. It deletes a key that is past its deadline, as a
+// change with the cause Expired. So does every write.
+func (s *Store) Lookup(space Space, key string) Value {
+	at := s.find(space, key)
+	if at.record != nil && s.due(at.record) {
+		s.drop(space, key, Expired)
+		return Value{}
+	}
+	return s.value(space, at.record)
+}
+
+// Peek is Lookup that never writes: a key past its deadline only reads as absent.
+func (s *Store) Peek(space Space, key string) Value {
+	at := s.search(space, key)
+	if at.record != nil && s.due(at.record) {
+		return Value{}
+	}
+	return s.value(space, at.record)
+}
+
+func (s *Store) value(space Space, r *record) Value { return Value{r, s.spaces[space].swapped} }
+
+func (s *Store) due(r *record) bool { return s.time.LeaseMs > r.deadline }
+
+// Delete removes a key and reports whether it existed.
+func (s *Store) Delete(space Space, key string, cause Cause) bool {
+	if !s.Lookup(space, key).Exists() {
+		return false
+	}
+	s.drop(space, key, cause)
+	return true
+}
+
+func (s *Store) drop(space Space, key string, cause Cause) {
+	s.endGrants(space, key, cause)
+	s.do(Change{Op: OpDelete, Space: space, Key: key, Cause: cause})
+}
+
+func (s *Store) dropIfEmpty(space Space, key string) {
+	if s.Lookup(space, key).Len() == 0 {
+		s.drop(space, key, Emptied)
+	}
+}
+
+func (s *Store) applyDelete(c *Change) error {
+	at := s.find(c.Space, c.Key)
+	if at.record == nil {
+		return errNoKey
+	}
+	s.remove(c.Space, at)
+	return nil
+}
+
+// SetDeadline sets the last millisecond of a key on the lease clock, or removes
+// its deadline with NoDeadline. It reports whether the key exists.
+func (s *Store) SetDeadline(space Space, key string, deadline int64) bool {
+	if !s.Lookup(space, key).Exists() {
+		return false
+	}
+	s.do(Change{Op: OpSetDeadline, Space: space, Key: key}.withDeadline(deadline, s.time))
+	return true
+}
+
+// ExpireDue deletes up to limit keys that are past their deadline.
+func (s *Store) ExpireDue(limit int) (expired int) {
+	for space := range Space(spaces) {
+		for expired < limit {
+			first, ok := s.spaces[space].deadlines.Min()
+			if !ok || first.deadline >= s.time.LeaseMs {
+				break
+			}
+			s.drop(space, first.name, Expired)
+			expired++
+		}
+	}
+	return expired
+}
+
+// ChangedSince reports whether a key may have changed after a revision. For an
+// absent key it can be wrong, but only by saying yes. It expires the key as Lookup
+// does, so WATCH must look its keys up before it reads the revision.
+func (s *Store) ChangedSince(space Space, key string, revision uint64) bool {
+	if v := s.Lookup(space, key); v.Exists() {
+		return max(v.record.revision, v.swapped) > revision
+	}
+	return max(s.deletions[deletionSlot(space, hashName(key))], s.spaces[space].flushed) > revision
+}
+
+// Len counts the keys of a space, with those that are due to expire.
+func (s *Store) Len(space Space) int { return s.spaces[space].keys.Len() }
+
+// Expiring counts the keys of a space that have a deadline.
+func (s *Store) Expiring(space Space) int { return s.spaces[space].deadlines.Len() }
+
+// Keys iterates over the live keys of a space. It never writes, nor may the loop.
+func (s *Store) Keys(space Space) iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		s.spaces[space].keys.Scan(func(at slot) bool {
+			return s.due(at.record) || yield(at.name, s.value(space, at.record))
+		})
+	}
+}
+
+// Scan examines about count keys from a cursor, visits the live ones, and returns
+// the next cursor. A scan starts and ends at 0, can go on at any node, and visits
+// exactly once each key that exists throughout. It never writes, nor may visit.
+func (s *Store) Scan(space Space, cursor uint64, count int, visit func(key string, v Value)) (next uint64) {
+	hash := func(at slot) uint64 { return at.hash }
+	return scanTree(s.spaces[space].keys, slot{hash: cursor}, count, hash, func(at slot) {
+		if !s.due(at.record) {
+			visit(at.name, s.value(space, at.record))
+		}
+	})
+}
+
+// scanTree stops only between two hashes, since a cursor cannot point inside one.
+func scanTree[T any](tree *btree.BTreeG[T], from T, count int, hash func(T) uint64, visit func(T)) (next uint64) {
+	var last uint64
+	count = max(count, 1)
+	tree.Ascend(from, func(item T) bool {
+		if count <= 0 && hash(item) != last {
+			next = hash(item)
+			return false
+		}
+		count, last = count-1, hash(item)
+		visit(item)
+		return true
+	})
+	return next
+}
+
+// RandomKey picks a live key, and expires those that it tries on the way. If very
+// many are due it returns one of them, so as not to stall.
+func (s *Store) RandomKey(space Space) (key string, ok bool) {
+	const tries = 100
+	for try := 0; s.Len(space) > 0; try++ {
+		at, _ := s.spaces[space].keys.GetAt(rand.IntN(s.Len(space)))
+		if try == tries || s.Lookup(space, at.name).Exists() {
+			return at.name, true
+		}
+	}
+	return "", false
+}
