@@ -53,6 +53,7 @@ func (s *Store) revert(undos []undo) {
 func (s *Store) revertEdit(u *undo) {
 	at := s.own(u.space, s.find(u.space, u.key))
 	r := at.record
+	s.spaces[u.space].account(at.name, &r.header, &u.header)
 	switch u.kind {
 	case undoField:
 		r.putField(u.field)
@@ -64,6 +65,5 @@ func (s *Store) revertEdit(u *undo) {
 		u.content(r)
 	default:
 	}
-	s.spaces[u.space].account(at.name, &r.header, &u.header)
 	r.header = u.header
 }
