@@ -1,5 +1,6 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+DIST ?= dist
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
 .PHONY: build test test-unit test-compat test-clients lint bench chaos dist clean
@@ -32,11 +33,11 @@ chaos: build
 	cd compat && go test -count=1 -timeout 0 -v ./chaos -long $(ARGS)
 
 dist:
-	rm -rf dist
+	rm -rf $(DIST)/lockserver[-_]*
 	for platform in $(PLATFORMS); do \
-		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(GO_BUILD) -o dist/$$platform/lockserver ./cmd/lockserver || exit; \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(GO_BUILD) -o $(DIST)/$$platform/lockserver ./cmd/lockserver || exit; \
 	done
-	deploy/package.sh '$(VERSION)' dist
+	deploy/package.sh '$(VERSION)' $(DIST)
 
 clean:
 	rm -rf bin dist

@@ -18,6 +18,8 @@ type cli struct {
 	Serve serveCommand `cmd:"" default:"withargs" help:"Run one node. This is the default command."`
 	Dev   devCommand   `cmd:"" help:"Run a local cluster, one process a node."`
 
+	Import importCommand `cmd:"" help:"Copy the keys of a Redis server, with their TTLs."`
+
 	Version     versionCommand   `cmd:"" help:"Print the version."`
 	VersionFlag kong.VersionFlag `name:"version" env:"-" hidden:""`
 }
