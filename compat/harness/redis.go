@@ -27,6 +27,7 @@ func StartRedis(t T, flags ...string) *Redis {
 	r.Process = NewProcess(t, filepath.Join(dir, "redis.log"), "redis-server",
 		"--bind", "127.0.0.1", "--port", Port(r.Addr), "--dir", dir, "--save", "")
 	r.Args = append(r.Args, flags...)
+	r.Env = []string{"LC_ALL=C"} // SORT ALPHA follows the locale
 	r.Restart()
 	return r
 }
