@@ -64,7 +64,7 @@ func Restore(cfg Config, backup io.Reader, replace bool, adjust func(*store.Stor
 		}
 		// Data too damaged to open is what a restore is for.
 		if db, err := lockState(cfg, current); err == nil {
-			defer db.Close() //nolint:errcheck // nothing was written
+			defer db.Close()
 		} else if errors.Is(err, ErrDirInUse) {
 			return err
 		}
@@ -92,7 +92,7 @@ func Recover(cfg Config, adjust func(*store.Store) error) error {
 	if err != nil {
 		return err
 	}
-	defer d.close() //nolint:errcheck // nothing was written
+	defer d.close()
 
 	fsm := raftfsm.New(store.New(), replay)
 	snapshot := d.snapshots.latest()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -114,8 +115,8 @@ func lockState(cfg Config, dir string) (*raftboltdb.BoltStore, error) {
 }
 
 func (d *disk) close() (err error) {
-	for i := len(d.closers) - 1; i >= 0; i-- {
-		err = errors.Join(err, d.closers[i].Close())
+	for _, closer := range slices.Backward(d.closers) {
+		err = errors.Join(err, closer.Close())
 	}
 	return err
 }

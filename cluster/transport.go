@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -109,7 +110,7 @@ func (t *transport) talkOn(c *peerConn, id raft.ServerID, timeout time.Duration,
 	t.withLink(id, func(l *link) {
 		switch {
 		case err != nil:
-			surplus, l.idle = append(l.idle, c), nil
+			surplus, l.idle = slices.Concat(l.idle, []*peerConn{c}), nil
 		case len(l.idle) == maxIdleConns:
 			surplus = []*peerConn{c}
 		default:
