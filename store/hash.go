@@ -68,7 +68,7 @@ func (s *Store) DeleteField(space Space, key, name string) bool {
 		return false
 	}
 	if f.grant != nil {
-		s.endGrant(space, key, v.holder(f), Emptied)
+		s.EndGrant(space, key, v.holder(f), Emptied)
 	}
 	s.do(Change{Op: OpDeleteField, Space: space, Key: key, Field: name})
 	s.dropIfEmpty(space, key)

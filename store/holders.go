@@ -36,7 +36,7 @@ type Hooks struct {
 	// Judge gives the cause for the end of a grant, on the leader. The cause that it
 	// gets is that of the key's deletion, or Emptied for a field's, or Replaced.
 	// It must not write.
-	Judge func(v Value, h Holder, cause Cause) Cause
+	Judge func(space Space, key string, v Value, h Holder, cause Cause) Cause
 	// Committed sees each event once it has committed, on every node, in order.
 	Committed func(*Event)
 }
@@ -121,13 +121,14 @@ func (s *Store) endGrants(space Space, key string, cause Cause) {
 		holders = append(holders, h)
 	}
 	for _, h := range holders {
-		s.endGrant(space, key, h, cause)
+		s.EndGrant(space, key, h, cause)
 	}
 }
 
-func (s *Store) endGrant(space Space, key string, h Holder, cause Cause) {
+// EndGrant ends one of a key's grants and leaves what bore it.
+func (s *Store) EndGrant(space Space, key string, h Holder, cause Cause) {
 	if s.hooks.Judge != nil {
-		cause = s.hooks.Judge(s.value(space, s.find(space, key).record), h, cause)
+		cause = s.hooks.Judge(space, key, s.value(space, s.find(space, key).record), h, cause)
 	}
 	s.do(Change{Op: OpEnd, Space: space, Key: key, Field: h.Field, Cause: cause})
 }

@@ -30,7 +30,7 @@ type Event struct {
 	Token       uint64
 	At          Time
 	SinceMs     int64 // when the grant was made, on the lease clock
-	LeasedMs    int64 // when the key's deadline was last set; 0 if it has none
+	LeasedMs    int64 // when the key's deadline was last set, or NoDeadline
 	WaitedMs    int64 // of a grant
 	Key, Field  string
 	Client      string
@@ -64,6 +64,9 @@ func (s *Store) note(c *Change, at slot, f field, cause Cause) *Event {
 		SinceMs: f.grant.sinceMs, LeasedMs: at.record.leased,
 		Key: clip(at.name), Field: clip(f.name), Client: f.grant.client,
 		Space: c.Space, Label: at.record.label, Cause: cause,
+	}
+	if at.record.deadline == NoDeadline {
+		e.LeasedMs = NoDeadline
 	}
 	if at.record.kind == String {
 		e.Fingerprint = Fingerprint(f.value)

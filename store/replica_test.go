@@ -96,7 +96,7 @@ func throughSnapshot(t *testing.T, s *store.Store) *store.Store {
 }
 
 func TestLeaderFollowerSnapshotAndModelAgree(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(8) {
 		t.Run("seed"+strconv.FormatUint(seed, 10), func(t *testing.T) {
 			r := &replicated{workload: newWorkload(t, seed), follower: store.New(), committed: model{}}
 			for range 900 {

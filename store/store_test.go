@@ -243,7 +243,7 @@ func TestJournalsAreBoundedAndApart(t *testing.T) {
 	assert.Equal(t, "uncommitted", routine[0].Key)
 	assert.True(t, slices.IsSortedFunc(routine, func(a, b *store.Event) int { return int(b.Revision) - int(a.Revision) }))
 	assert.Equal(t, []*store.Event{{
-		Revision: 3, Token: 1, Key: strings.Repeat("n", store.EventTextBytes), Client: "client",
+		Revision: 3, Token: 1, LeasedMs: store.NoDeadline, Key: strings.Repeat("n", store.EventTextBytes), Client: "client",
 		Fingerprint: store.Fingerprint("secret"), Label: 1, Cause: store.Expired,
 	}}, slices.Collect(throughSnapshot(t, s).Events(store.Abnormal)))
 }
