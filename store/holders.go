@@ -16,6 +16,9 @@ import (
 // string's grant ends. 0 is no label; the store gives the rest no meaning.
 type Label uint8
 
+// MaxHolders bounds the grants of one key, as its deletion takes a change for each.
+const MaxHolders = 10_000
+
 // A grant never changes once it is made.
 type grant struct {
 	sinceMs int64
@@ -102,9 +105,11 @@ func (s *Store) SetLabel(space Space, key string, label Label) {
 }
 
 // Grant labels a key and notes that a client holds it from now on: the string, or
-// the hash's field. It does nothing if there is no such thing or it is held already.
+// the hash's field. It does nothing if there is no such thing, it is held already,
+// or the key has MaxHolders.
 func (s *Store) Grant(space Space, key, name string, label Label, client string, waitedMs int64) bool {
-	if f, ok := s.Lookup(space, key).read().bearer(name); !ok || f.grant != nil {
+	v := s.Lookup(space, key)
+	if f, ok := v.read().bearer(name); !ok || f.grant != nil || v.HolderCount() >= MaxHolders {
 		return false
 	}
 	s.do(Change{Op: OpGrant, Space: space, Key: key, Field: name, Value: client, Count: int64(label), Number: waitedMs})

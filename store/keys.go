@@ -70,10 +70,15 @@ func (s *Store) SetDeadline(space Space, key string, deadline int64) bool {
 	return true
 }
 
-// ExpireDue deletes up to limit keys that are past their deadline.
+// expireBytes stops ExpireDue before keys with huge names fill an entry.
+const expireBytes = 1 << 20
+
+// ExpireDue deletes up to limit keys that are past their deadline; fewer if their
+// changes pass a mebibyte.
 func (s *Store) ExpireDue(limit int) (expired int) {
+	start := s.Mark()
 	for space := range Space(spaces) {
-		for expired < limit {
+		for expired < limit && s.BytesSince(start) < expireBytes {
 			first, ok := s.spaces[space].deadlines.Min()
 			if !ok || first.deadline >= s.time.LeaseMs {
 				break

@@ -43,6 +43,14 @@ func TestExpireDueKeepsToItsLimit(t *testing.T) {
 	assert.Equal(t, 3, s.UserKeys())
 }
 
+func TestExpireDueStopsShortOfFillingAnEntry(t *testing.T) {
+	s := store.New()
+	for i := range 10 {
+		s.SetString(0, strings.Repeat(strconv.Itoa(i), 600_000), "v", -1)
+	}
+	assert.Equal(t, 2, s.ExpireDue(10))
+}
+
 func TestWatchOfAnAbsentKey(t *testing.T) {
 	s := store.New()
 	s.SetString(0, "other", "v", store.NoDeadline)

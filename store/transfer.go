@@ -1,7 +1,7 @@
 package store
 
-// flushJournalKeys bounds the keys that a flush examines for grants to end one by
-// one. The journal misses the holders of the others.
+// flushJournalKeys bounds the keys that a flush examines in each space, and about
+// how many grants it ends one by one. The journal misses the others.
 const flushJournalKeys = 1000
 
 // Rename moves a value and its deadline to another name, space or both, replacing
@@ -52,7 +52,7 @@ func (s *Store) Flush(space Space) { s.flush(space, 1) }
 func (s *Store) FlushAll() { s.flush(0, Databases) }
 
 func (s *Store) flush(first, count Space) {
-	keys := 0
+	keys, budget := 0, flushJournalKeys
 	for space := first; space < first+count; space++ {
 		keys += s.Len(space)
 		if s.spaces[space].holders == 0 {
@@ -60,7 +60,8 @@ func (s *Store) flush(first, count Space) {
 		}
 		var held []string
 		s.Scan(space, 0, flushJournalKeys, func(key string, v Value) {
-			if v.HolderCount() > 0 {
+			if v.HolderCount() > 0 && len(key) <= EventTextBytes && budget > 0 {
+				budget -= v.HolderCount()
 				held = append(held, key)
 			}
 		})
