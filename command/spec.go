@@ -3,7 +3,11 @@
 // nothing of sockets or Raft: it takes encoded requests, acts on a store and gives encoded replies.
 package command
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/lockserver/lockserver/resp"
+)
 
 // Flags are the properties of a command.
 type Flags uint32
@@ -21,6 +25,9 @@ const (
 	NoAuth     // allowed before AUTH
 	Session    // the connection answers it, without a request
 	Subscribed // allowed on a RESP2 connection that has subscriptions
+
+	replicates // not a write to a key, but refused in a read-only script
+	counter    // at the memory limit it may still lengthen a number that exists
 )
 
 var flagNames = []string{"write", "readonly", "denyoom", "admin", "pubsub", "noscript", "blocking", "fast", "no_auth"}
@@ -49,8 +56,24 @@ type Spec struct {
 	Subcommands []*Spec // sorted by name
 	Index       int     // unique and below Count(), for tables of handlers or counters
 
+	run         handler // nil for a container, and for most Session commands
 	subcommands map[string]*Spec
 }
+
+// A handler runs a command whose arity is right. If it returns an error, the dispatcher undoes what
+// it did; see replyError and limitError.
+type handler func(x *Executor, args []string) (resp.Value, error)
+
+func row(name string, arity int, flags Flags, keys KeyRange, run handler) Spec {
+	return Spec{Name: name, Arity: arity, Flags: flags, Keys: keys, run: run}
+}
+
+// container is the row of a command that only has subcommands.
+func container(name string) Spec { return Spec{Name: name, Arity: -2} }
+
+// Executable reports whether the executor can run the command. Inside MULTI a connection sends it
+// every such command, Session or not, and answers the others itself.
+func (s *Spec) Executable() bool { return s.run != nil }
 
 // Is reports whether the command has any of the flags.
 func (s *Spec) Is(flags Flags) bool { return s.Flags&flags != 0 }

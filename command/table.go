@@ -19,7 +19,7 @@ var table = struct {
 	count  int
 }{byName: map[string]*Spec{}}
 
-// register adds a family's rows. A subcommand must come after its container.
+// register adds a family's rows. A subcommand must come after its parent.
 func register(group string, rows ...Spec) {
 	for i := range rows {
 		spec := &rows[i]
@@ -31,12 +31,12 @@ func register(group string, rows ...Spec) {
 			table.sorted = insertSorted(table.sorted, spec)
 			continue
 		}
-		container := table.byName[containerName]
-		if container.subcommands == nil {
-			container.subcommands = map[string]*Spec{}
+		parent := table.byName[containerName]
+		if parent.subcommands == nil {
+			parent.subcommands = map[string]*Spec{}
 		}
-		container.subcommands[name] = spec
-		container.Subcommands = insertSorted(container.Subcommands, spec)
+		parent.subcommands[name] = spec
+		parent.Subcommands = insertSorted(parent.Subcommands, spec)
 	}
 }
 
@@ -68,8 +68,14 @@ func Resolve(args []string) (*Spec, resp.Value) {
 	spec, known := find(args)
 	switch {
 	case spec == nil:
+		if reply, refused := refusal(args[0]); refused {
+			return nil, reply
+		}
 		return nil, UnknownCommand(args)
 	case !known:
+		if reply, refused := refusal(spec.Name + "|" + clip(args[1], maxNameBytes)); refused {
+			return nil, reply
+		}
 		return nil, resp.Errorf("ERR unknown subcommand '%s'. Try %s HELP.", clip(args[1], maxQuotedBytes), strings.ToUpper(spec.Name))
 	case !spec.accepts(len(args)):
 		return nil, WrongArity(spec.Name)

@@ -4,7 +4,7 @@ import "encoding/binary"
 
 // Requests and replies are made of unsigned varints and of strings that follow their length.
 
-func appendText(b []byte, s string) []byte {
+func appendText[T string | []byte](b []byte, s T) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
 }
 

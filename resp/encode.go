@@ -94,3 +94,16 @@ func appendElems(b []byte, elems []Value, p Protocol) []byte {
 func appendLine(b []byte, marker byte, text string) []byte {
 	return append(append(append(b, marker), text...), "\r\n"...)
 }
+
+// Bytes estimates the length of v's encoding without building it. It is never far below the truth.
+func (v Value) Bytes() int {
+	const framing, number = 8, 16
+	n := framing + len(v.Str)
+	if v.Kind == KindInt || v.Kind == KindDouble {
+		n += number
+	}
+	for i := range v.Elems {
+		n += v.Elems[i].Bytes()
+	}
+	return n
+}
