@@ -50,7 +50,7 @@ func init() {
 		session("config|get", -3, NoScript),
 		session("config|help", 2, 0),
 		session("config|resetstat", 2, NoScript|Admin),
-		session("config|set", -4, NoScript|Admin),
+		session("config|set", -4, NoScript),
 		session("info", -1, 0),
 		session("role", 1, NoScript|Fast),
 		session("slowlog", -2, 0),
@@ -84,7 +84,7 @@ func init() {
 	)
 	register("raft",
 		session("raft", -2, 0),
-		session("raft|backup", -2, NoScript|Admin),
+		session("raft|backup", 2, NoScript|Admin),
 		session("raft|digest", 2, NoScript),
 		session("raft|help", 2, 0),
 		session("raft|members", 2, NoScript),

@@ -18,6 +18,9 @@ const (
 	DefaultDataDir            = "lockserver-data"
 	DefaultSentinelMasterName = "lockserver"
 
+	// DefaultDrainTime outlasts the 5 s between Redisson's looks at a cluster.
+	DefaultDrainTime = 6 * time.Second
+
 	DefaultRequestBytes     = 16 << 20
 	DefaultConnections      = 10_000
 	DefaultOutputBytes      = 32 << 20
@@ -72,6 +75,9 @@ type Config struct {
 	NoAuth bool
 
 	Limits Limits
+	// DrainTime bounds how long Close goes on serving while busy clients move to other nodes.
+	// A negative value does not wait for them.
+	DrainTime time.Duration
 
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
@@ -111,6 +117,8 @@ func (c Config) withDefaults() Config {
 	c.PeerListen = cmp.Or(c.PeerListen, c.Peers[c.ID], "127.0.0.1:0")
 	c.DataDir = cmp.Or(c.DataDir, DefaultDataDir)
 	c.SentinelMasterName = cmp.Or(c.SentinelMasterName, DefaultSentinelMasterName)
+	c.DrainTime = cmp.Or(c.DrainTime, DefaultDrainTime)
+	c.Users = cmp.Or(c.Users, &access.Users{})
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	c.Limits.RequestBytes = cmp.Or(c.Limits.RequestBytes, DefaultRequestBytes)
 	c.Limits.Connections = cmp.Or(c.Limits.Connections, DefaultConnections)

@@ -6,19 +6,116 @@ package server
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/lockserver/lockserver/cluster"
+	"github.com/lockserver/lockserver/command"
+	"github.com/lockserver/lockserver/luaengine"
+	"github.com/lockserver/lockserver/store"
 )
 
-// Server is a running node.
+const (
+	// warnInterval is the least time between two warnings with the same text.
+	warnInterval = 10 * time.Second
+	// pollInterval is for short waits on conditions that have no signal.
+	pollInterval = 2 * time.Millisecond
+)
+
+// ErrClosed is WaitReady's answer once the node is closing.
+var ErrClosed = errors.New("the server is closed")
+
+// Server is a running node. Its methods are safe for concurrent use.
 type Server struct {
-	config Config
-	done   chan struct{}
+	config  Config
+	log     *slog.Logger
+	self    command.NodeRecord
+	boot    uint64 // tells this start's connections from those of earlier ones
+	started time.Time
+	node    *cluster.Node
+
+	conns   connections
+	hub     *hub
+	waiters *waiters
+	stats   *stats
+	slowlog *slowlog
+	pause   pauseWatch
+	warned  sync.Map // a warning's text -> when it was last logged
+
+	topologyChanged chan struct{} // wakes upkeep
+	registered      atomic.Bool   // the cluster knows of this start
+	cutOff          atomic.Bool
+	phase           atomic.Int32 // how far shutdown has come
+
+	accepting   sync.WaitGroup
+	workers     sync.WaitGroup
+	stopWorkers context.CancelFunc
+	stopHTTP    func()
+	closing     chan struct{} // signalled by Close
+	killed      context.Context
+	kill        context.CancelFunc
+	done        chan struct{}
+	err         error // set before done closes
 }
 
 // Start opens the node's data and listeners and serves until Close. It does not wait for a leader;
 // WaitReady does. ctx bounds the start alone.
 func Start(ctx context.Context, config Config) (*Server, error) {
-	_ = Server{config: config.withDefaults()}
-	return nil, errors.Join(ctx.Err(), errors.ErrUnsupported)
+	config = config.withDefaults()
+	s := &Server{
+		config: config, log: config.Logger, boot: rand.Uint64() | 1, started: time.Now(),
+		conns: connections{byNumber: map[uint64]*conn{}},
+		hub:   newHub(), waiters: newWaiters(), stats: newStats(), slowlog: newSlowlog(),
+		topologyChanged: make(chan struct{}, 1), closing: make(chan struct{}, 1), done: make(chan struct{}),
+	}
+	if err := s.open(ctx); err != nil {
+		s.config.closeListeners()
+		return nil, err
+	}
+	s.pause.now = s.now
+	s.pause.pulse.Store(int64(s.now()))
+
+	var working context.Context
+	working, s.stopWorkers = context.WithCancel(context.WithoutCancel(ctx))
+	s.killed, s.kill = context.WithCancel(working)
+	s.stopHTTP = s.serveHTTP()
+	s.accepting.Go(func() { s.accept(working) })
+	s.workers.Go(func() { s.watchForPauses(working) })
+	s.workers.Go(func() { s.watchHealth(working) })
+	s.workers.Go(func() { s.upkeep(working) })
+	go s.supervise()
+	return s, nil
+}
+
+func (s *Server) open(ctx context.Context) error {
+	config := &s.config
+	if err := config.listen(ctx); err != nil {
+		return err
+	}
+	address, err := config.advertisedAddress()
+	if err != nil {
+		return err
+	}
+	s.self = command.NodeRecord{ID: config.ID, Addr: address, Version: config.Version}
+
+	data, limits := store.New(), config.Limits
+	executor := command.NewExecutor(data, command.Config{
+		MaxMemoryBytes: limits.MemoryBytes, ScriptCacheBytes: int64(limits.ScriptCacheBytes), Log: config.Logger,
+		Lua: luaengine.Limits{
+			SourceBytes: limits.ScriptSourceBytes, Work: limits.ScriptWork,
+			MemoryBytes: limits.ScriptMemoryBytes, Depth: limits.ScriptDepth,
+		},
+	})
+	s.node, err = cluster.Start(cluster.Config{
+		ID: config.ID, Version: config.Version, Dir: config.DataDir, Ephemeral: config.Ephemeral,
+		PeerListener: config.PeerListener, PeerAdvertise: config.PeerAdvertise, Peers: config.Peers, Join: config.Join,
+		TLS: config.PeerTLS, SnapshotEntries: config.SnapshotEntries, Logger: config.Logger,
+		Dial: config.Dial, WallClock: config.WallClock,
+	}, data, executor, observer{s})
+	return err
 }
 
 // Addr is the address of the client listener.
@@ -28,22 +125,54 @@ func (s *Server) Addr() string { return s.config.Listener.Addr().String() }
 func (s *Server) PeerAddr() string { return s.config.PeerListener.Addr().String() }
 
 // HTTPAddr is the address of the HTTP listener, or empty.
-func (s *Server) HTTPAddr() string { return "" }
+func (s *Server) HTTPAddr() string {
+	if s.config.HTTPListener == nil {
+		return ""
+	}
+	return s.config.HTTPListener.Addr().String()
+}
+
+// Status is the node's own view of its place in the cluster.
+func (s *Server) Status() cluster.Status { return s.node.Status() }
 
 // Ready reports whether the node is caught up, in touch with a leader and not closing.
-func (s *Server) Ready() bool { return false }
+func (s *Server) Ready() bool {
+	return s.registered.Load() && !s.reached(retiring) && s.node.Status().Ready
+}
 
 // WaitReady waits until the node is ready, it stops, or ctx ends.
-func (s *Server) WaitReady(ctx context.Context) error { return ctx.Err() }
+func (s *Server) WaitReady(ctx context.Context) error {
+	switch {
+	case !await(ctx, func() bool { return s.Ready() || s.reached(retiring) }):
+		return ctx.Err()
+	case s.reached(retiring):
+		return errors.Join(ErrClosed, s.node.Err())
+	}
+	return nil
+}
 
-// Done is closed once the node has stopped, through Close or because it failed.
-func (s *Server) Done() <-chan struct{} { return s.done }
+// await reports false if ctx ended before the condition held.
+func await(ctx context.Context, condition func() bool) bool {
+	for !condition() {
+		if !sleep(ctx, pollInterval) {
+			return false
+		}
+	}
+	return true
+}
 
-// Wait waits until the node has stopped. It returns the cause if the node failed.
-func (s *Server) Wait() error { return nil }
+// now reads the server's clock, which is monotonic and starts at zero.
+func (s *Server) now() time.Duration { return time.Since(s.started) }
 
-// Close stops the node gracefully: it hands its roles over and answers what it has accepted.
-func (s *Server) Close() error { return nil }
+func (s *Server) connectionID(number uint64) command.ConnectionID {
+	return command.ConnectionID{Node: s.config.ID, Boot: s.boot, Number: number}
+}
 
-// Kill stops the node at once, as a crash would.
-func (s *Server) Kill() error { return nil }
+// warn is for what clients can cause at any rate. The text must be a constant.
+func (s *Server) warn(text string, attributes ...any) {
+	if last, ok := s.warned.Load(text); ok && time.Since(last.(time.Time)) < warnInterval {
+		return
+	}
+	s.warned.Store(text, time.Now())
+	s.log.Warn(text, attributes...)
+}

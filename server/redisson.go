@@ -1,0 +1,43 @@
+package server
+
+import (
+	"crypto/sha1" //nolint:gosec // Redis names scripts by SHA-1.
+	"encoding/hex"
+	"regexp"
+	"slices"
+)
+
+// oldScript is a kind of script that Redisson 3.16 to 3.22 must not be sent TRYAGAIN for: it
+// throws to the caller and yet resends the script, which then takes a lock that nobody holds.
+// Recognising one only chooses an error; it never changes what a command does.
+type oldScript uint8
+
+const (
+	otherScript oldScript = iota
+	// oldLockScript gets a plain error.
+	oldLockScript
+	// oldRenewal gets ASK, the one error after which the watchdog tries again, and without limit.
+	// After any other it stops for good, and the holder never learns. A renewal is safe to repeat.
+	oldRenewal
+)
+
+// oldRenewals are the SHA-1s of the watchdog's scripts: for read locks, and for all others.
+var oldRenewals = []string{"6563941ff57e01b8cf61e86907b80686438a2f74", "8e19a1ddbdee9138df9f32a480c57addab4353d1"}
+
+// redissonOwner matches a client's id and a thread's, which name a lock's holder.
+var redissonOwner = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}:\d+(:write)?$`)
+
+// recogniseOldRedisson relies on those versions sending EVAL, where current ones send EVALSHA.
+func recogniseOldRedisson(failed call) oldScript {
+	if failed.spec == nil || failed.spec.Name != "eval" {
+		return otherScript
+	}
+	sum := sha1.Sum([]byte(failed.args[1])) //nolint:gosec // as above
+	switch {
+	case slices.Contains(oldRenewals, hex.EncodeToString(sum[:])):
+		return oldRenewal
+	case slices.ContainsFunc(failed.args[3:], redissonOwner.MatchString):
+		return oldLockScript
+	}
+	return otherScript
+}
