@@ -116,4 +116,18 @@ func (c *conn) do(want string, args ...string) error {
 	return c.expect(want)
 }
 
+// pipeline sends the commands that queue adds, and expects want from each.
+func (c *conn) pipeline(want string, n int, queue func(i int)) error {
+	for i := range n {
+		queue(i)
+	}
+	err := c.flush()
+	for i := 0; i < n && err == nil; i++ {
+		err = c.expect(want)
+	}
+	return err
+}
+
+func integer(n int) string { return fmt.Sprintf(":%d\r\n", n) }
+
 func bulk(s string) string { return fmt.Sprintf("$%d\r\n%s\r\n", len(s), s) }

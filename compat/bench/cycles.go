@@ -1,7 +1,7 @@
 package main
 
 import (
-	"fmt"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/lockserver/lockserver/compat/harness"
 )
@@ -10,6 +10,7 @@ const (
 	nameLockserver = "lockserver"
 	nameFollower   = "lockserver, through a follower"
 	nameRedLock    = "RedLock, 3 durable Redis"
+	nameRedis      = "one durable Redis"
 	nameEtcd       = "etcd"
 	nameZooKeeper  = "ZooKeeper"
 )
@@ -30,7 +31,7 @@ func (b *bench) cycles() {
 			contenders = append(contenders, b.lockserverCycles(nameFollower, cluster, cluster.Follower, clients))
 		}
 		if b.uses("redis") {
-			contenders = append(contenders, contender{nameRedLock, b.redis().pids, b.lockers(clients, b.redis().addrs...)})
+			contenders = append(contenders, b.cyclesOn(nameRedLock, b.redis(), clients))
 		}
 		if b.uses("etcd") && clients <= busyClients {
 			contenders = append(contenders, b.etcdCycles(clients))
@@ -38,19 +39,21 @@ func (b *bench) cycles() {
 		if b.uses("zookeeper") && clients <= busyClients {
 			contenders = append(contenders, b.zookeeperCycles(clients))
 		}
-		title := fmt.Sprintf("Lock+unlock cycles, clients: %d", clients)
-		results[clients] = b.compare(title, b.duration, contenders)
-		printComparison(title, contenders, results[clients])
+		results[clients] = b.compareAndShow("Lock+unlock cycles, "+english.Plural(clients, "client", ""), contenders)
 	}
 	b.cycleTargets(results[1], results[busyClients], results[crowdClients])
 }
 
 func (b *bench) lockserverCycles(name string, cluster *harness.Cluster, node func() *harness.Node, clients int) contender {
-	return contender{name, pids(cluster), func(t harness.T) []step { return b.lockers(clients, node().Addr)(t) }}
+	return contender{name, pids(cluster), closedLoop(func(t harness.T) []step { return b.lockers(t, clients, node().Addr) })}
 }
 
-func (b *bench) lockers(clients int, addrs ...string) func(harness.T) []step {
-	return each(clients, func(t harness.T) step { return b.newLocker(t, newLockName(), addrs...).cycle })
+func (b *bench) cyclesOn(name string, p *peer, clients int) contender {
+	return contender{name, p.pids, closedLoop(func(t harness.T) []step { return b.lockers(t, clients, p.addrs...) })}
+}
+
+func (b *bench) lockers(t harness.T, clients int, addrs ...string) []step {
+	return each(clients, func() step { return b.newLocker(t, newLockName(), addrs...).cycle })
 }
 
 func (b *bench) cycleTargets(one, busy, crowd map[string]result) {

@@ -67,25 +67,23 @@ func etcdLeader(t harness.T, p *peer) (leader *clientv3.Client) {
 	return leader
 }
 
-func newEtcdMutex(t harness.T, client *clientv3.Client, name string) *concurrency.Mutex {
+func etcdCycle(t harness.T, client *clientv3.Client, name string) step {
 	session, err := concurrency.NewSession(client)
 	harness.Check(t, err)
 	t.Cleanup(func() { _ = session.Close() })
-	return concurrency.NewMutex(session, "/"+name)
+	mutex := concurrency.NewMutex(session, "/"+name)
+	return func(context.Context) error {
+		if err := mutex.Lock(client.Ctx()); err != nil {
+			return err
+		}
+		return mutex.Unlock(client.Ctx())
+	}
 }
 
 func (b *bench) etcdCycles(clients int) contender {
 	p := b.etcd()
-	return contender{nameEtcd, p.pids, func(t harness.T) []step {
+	return contender{nameEtcd, p.pids, closedLoop(func(t harness.T) []step {
 		client := etcdLeader(t, p)
-		return each(clients, func(t harness.T) step {
-			mutex := newEtcdMutex(t, client, newLockName())
-			return func(context.Context) error {
-				if err := mutex.Lock(client.Ctx()); err != nil {
-					return err
-				}
-				return mutex.Unlock(client.Ctx())
-			}
-		})(t)
-	}}
+		return each(clients, func() step { return etcdCycle(t, client, newLockName()) })
+	})}
 }

@@ -46,6 +46,7 @@ return freed`)
 
 const (
 	leaseMs      = "30000"
+	longLeaseMs  = "3600000"
 	latchLeaseMs = "18000"
 	// firstLatch gives each latch's counter 16 hex digits, half of a Redisson request id.
 	firstLatch = 1 << 60

@@ -21,11 +21,18 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
+	{"idle", (*bench).idle},
 	{"cycles", (*bench).cycles},
+	{"hot", (*bench).hotLock},
+	{"redisson", (*bench).redisson},
+	{"million", (*bench).million},
+	{"wide", (*bench).wide},
 }
 
 // peerNames is what lockserver's leader is compared with. "follower" is lockserver through a follower.
 var peerNames = []string{"follower", "redis", "etcd", "zookeeper"}
+
+const minSize = 1000
 
 type options struct {
 	scenarios   []string
@@ -33,6 +40,8 @@ type options struct {
 	clients     []int
 	rounds      int
 	duration    time.Duration
+	size        int
+	chart       string
 	pipelineDel bool
 	serverFlags []string
 	etcd        string
@@ -45,24 +54,37 @@ type bench struct {
 	t        harness.T
 	services services
 	targets  []target
+	panels   []panel
 }
 
 func main() {
 	log.SetFlags(log.Ltime)
 	o := parseFlags()
-	err := harness.Run(func(t harness.T) {
-		b := &bench{options: o, t: t}
-		b.dropMissingPeers()
-		b.printMachine()
-		for _, s := range scenarios {
-			if slices.Contains(o.scenarios, s.name) {
-				s.run(b)
-			}
-		}
-		b.printTargets()
-	})
-	if err != nil {
+	if err := harness.Run(func(t harness.T) { (&bench{options: o, t: t}).run() }); err != nil {
 		log.Fatal(err)
+	}
+}
+
+func (b *bench) run() {
+	b.dropMissingPeers()
+	b.printMachine()
+	for _, s := range scenarios {
+		if slices.Contains(b.scenarios, s.name) {
+			start := time.Now()
+			s.run(b)
+			log.Printf("%s took %v", s.name, time.Since(start).Round(time.Second))
+		}
+	}
+	b.printTargets()
+	if b.chart != "" {
+		harness.Check(b.t, writeChart(b.chart, b.panels))
+	}
+}
+
+// scoped runs body, and then stops what it started through its T.
+func (b *bench) scoped(what string, body func(harness.T)) {
+	if err := harness.Run(body); err != nil {
+		b.t.Fatalf("%s: %v", what, err)
 	}
 }
 
@@ -86,6 +108,8 @@ func parseFlags() options {
 	})
 	flag.IntVar(&o.rounds, "rounds", 3, "interleaved rounds, of which the median is shown")
 	flag.DurationVar(&o.duration, "duration", 2*time.Second, "length of one round for one service")
+	flag.IntVar(&o.size, "size", 1_000_000, "held locks in the million scenario, and members of the wide table's large collections")
+	flag.StringVar(&o.chart, "chart", "", "write an SVG chart of the lock comparisons to this file")
 	flag.BoolVar(&o.pipelineDel, "pipeline-del", false, "send a cycle's DEL with the next acquire, not on a second connection as Redisson does")
 	flag.Func("server-flags", "extra flags for each lockserver node, separated by spaces", func(text string) error {
 		o.serverFlags = strings.Fields(text)
@@ -94,8 +118,8 @@ func parseFlags() options {
 	flag.StringVar(&o.etcd, "etcd", "etcd", "the etcd program")
 	flag.StringVar(&o.zookeeper, "zookeeper", "/usr/share/java/zookeeper.jar", "ZooKeeper's jar")
 	flag.Parse()
-	if flag.NArg() > 0 || o.rounds < 1 || o.duration <= 0 {
-		fmt.Fprintln(os.Stderr, "bench takes only flags; -rounds and -duration must be positive")
+	if flag.NArg() > 0 || o.rounds < 1 || o.duration <= 0 || o.size < minSize {
+		fmt.Fprintln(os.Stderr, "bench takes only flags; -rounds and -duration must be positive, and -size at least", minSize)
 		os.Exit(2)
 	}
 	return o

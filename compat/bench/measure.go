@@ -18,6 +18,9 @@ import (
 // warmUpShare is the part of a round's length that runs before it, uncounted.
 const warmUpShare = 10
 
+// jvmWarmUpRounds run before a JVM is measured: it is slow until it has compiled its hot code.
+const jvmWarmUpRounds = 4
+
 // step is one client's unit of work, with its replies checked. ctx ends with the round.
 type step func(ctx context.Context) error
 
@@ -25,8 +28,31 @@ type step func(ctx context.Context) error
 type contender struct {
 	name string
 	pids []int // its server processes
-	// open connects the clients for one round, and returns a step for each.
-	open func(t harness.T) []step
+	load load
+}
+
+// load runs one round, after a warm-up.
+type load func(t harness.T, warmUp, duration time.Duration) sample
+
+// sample is what a load saw in one round.
+type sample struct {
+	latencies []time.Duration // of the steps that ended within the round
+	steps     int             // all steps, the warm-up's too
+	cpu       time.Duration   // what the load itself used for them
+}
+
+// closedLoop is a load of clients that each start a step as soon as their last has ended.
+func closedLoop(open func(harness.T) []step) load {
+	return func(t harness.T, warmUp, duration time.Duration) sample {
+		steps := open(t)
+		before, from := cpuTime(t, os.Getpid()), time.Now().Add(warmUp)
+		ctx, cancel := context.WithDeadline(context.Background(), from.Add(duration))
+		defer cancel()
+		s, err := drive(ctx, steps, from)
+		harness.Check(t, err)
+		s.cpu = cpuTime(t, os.Getpid()) - before
+		return s
+	}
 }
 
 // result is a round's figures, or the median of each over the rounds.
@@ -57,27 +83,18 @@ func (b *bench) compare(title string, duration time.Duration, contenders []conte
 }
 
 func (b *bench) measure(c contender, duration time.Duration) (r result) {
-	err := harness.Run(func(t harness.T) {
-		steps := c.open(t)
-		serverBefore, loadBefore := cpuTime(t, c.pids...), cpuTime(t, os.Getpid())
-		from := time.Now().Add(duration / warmUpShare)
-		ctx, cancel := context.WithDeadline(context.Background(), from.Add(duration))
-		defer cancel()
-		latencies, total, err := drive(ctx, steps, from)
-		harness.Check(t, err)
-		r = summarize(latencies, duration)
-		r.serverCPU = (cpuTime(t, c.pids...) - serverBefore) / time.Duration(max(total, 1))
-		r.loadCPU = (cpuTime(t, os.Getpid()) - loadBefore) / time.Duration(max(total, 1))
+	b.scoped(c.name, func(t harness.T) {
+		before := cpuTime(t, c.pids...)
+		s := c.load(t, duration/warmUpShare, duration)
+		steps := time.Duration(max(s.steps, 1))
+		r = summarize(s.latencies, duration)
+		r.serverCPU, r.loadCPU = (cpuTime(t, c.pids...)-before)/steps, s.cpu/steps
 	})
-	if err != nil {
-		b.t.Fatalf("%s: %v", c.name, err)
-	}
 	return r
 }
 
-// drive repeats each step on a goroutine of its own until ctx ends. It returns the latency of each
-// step that ended between from and then, and how many steps ran in all.
-func drive(ctx context.Context, steps []step, from time.Time) (latencies []time.Duration, total int, err error) {
+// drive repeats each step on a goroutine of its own until ctx ends. The round starts at from.
+func drive(ctx context.Context, steps []step, from time.Time) (s sample, err error) {
 	perClient := make([][]time.Duration, len(steps))
 	uncounted := make([]int, len(steps))
 	group, ctx := errgroup.WithContext(ctx)
@@ -99,12 +116,12 @@ func drive(ctx context.Context, steps []step, from time.Time) (latencies []time.
 		})
 	}
 	err = group.Wait()
-	latencies = slices.Concat(perClient...)
-	total = len(latencies)
+	s.latencies = slices.Concat(perClient...)
+	s.steps = len(s.latencies)
 	for _, n := range uncounted {
-		total += n
+		s.steps += n
 	}
-	return latencies, total, err
+	return s, err
 }
 
 func summarize(latencies []time.Duration, duration time.Duration) result {
@@ -151,12 +168,10 @@ func cpuTime(t harness.T, pids ...int) (total time.Duration) {
 }
 
 // each opens n clients in the same way.
-func each(n int, open func(harness.T) step) func(harness.T) []step {
-	return func(t harness.T) []step {
-		steps := make([]step, n)
-		for i := range steps {
-			steps[i] = open(t)
-		}
-		return steps
+func each(n int, open func() step) []step {
+	steps := make([]step, n)
+	for i := range steps {
+		steps[i] = open()
 	}
+	return steps
 }

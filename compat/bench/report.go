@@ -50,15 +50,19 @@ func (b *bench) printTargets() {
 	}
 }
 
-// printComparison shows each contender's figures, and the first one's rate as a multiple of each.
-func printComparison(title string, contenders []contender, results map[string]result) {
-	first := contenders[0].name
+// compareAndShow prints each contender's figures, and the first one's rate as a multiple of each.
+func (b *bench) compareAndShow(title string, contenders []contender) map[string]result {
+	results, first := b.compare(title, b.duration, contenders), contenders[0].name
+	chart := panel{title: title}
 	printHeader(title, "", "a second", "range of rounds", "p50", "p99", "servers' CPU each", "load's CPU each", first+" is")
 	for _, c := range contenders {
 		r := results[c.name]
 		printRow(c.name, count(r.rate), count(r.slowest)+" to "+count(r.fastest), millis(r.p50), millis(r.p99),
 			micros(r.serverCPU), micros(r.loadCPU), ratio(results[first].rate, r.rate))
+		chart.bars = append(chart.bars, bar{c.name, r.rate})
 	}
+	b.panels = append(b.panels, chart)
+	return results
 }
 
 func printHeader(title string, columns ...string) {
@@ -69,9 +73,10 @@ func printHeader(title string, columns ...string) {
 
 func printRow(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }
 
-func count(n float64) string        { return humanize.Comma(int64(n + 0.5)) }
-func millis(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1e3) }
-func micros(d time.Duration) string { return fmt.Sprintf("%d µs", d.Microseconds()) }
+func seconds(d time.Duration) string { return fmt.Sprintf("%.2f s", d.Seconds()) }
+func count(n float64) string         { return humanize.Comma(int64(n + 0.5)) }
+func millis(d time.Duration) string  { return fmt.Sprintf("%.2f ms", d.Seconds()*1e3) }
+func micros(d time.Duration) string  { return fmt.Sprintf("%d µs", d.Microseconds()) }
 
 func ratio(a, b float64) string {
 	if b == 0 {

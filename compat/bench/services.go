@@ -69,13 +69,18 @@ func pids(cluster *harness.Cluster) (pids []int) {
 	return pids
 }
 
+func startRedis(t harness.T, flags ...string) *harness.Redis {
+	server := harness.StartRedis(t, slices.Concat(harness.DurableRedis, flags)...)
+	loadLockScripts(t, server.Addr)
+	return server
+}
+
 // redis is three independent servers, each of which syncs a write before it replies.
 func (b *bench) redis() *peer {
 	if b.services.redis == nil {
 		p := &peer{}
 		for range replicas {
-			server := harness.StartRedis(b.t, harness.DurableRedis...)
-			loadLockScripts(b.t, server.Addr)
+			server := startRedis(b.t)
 			p.addrs, p.pids = append(p.addrs, server.Addr), append(p.pids, server.PID())
 		}
 		b.services.redis = p

@@ -16,9 +16,6 @@ import (
 	"github.com/lockserver/lockserver/compat/harness"
 )
 
-// A JVM reaches its speed only after it has compiled its hot code: it gets this many rounds first.
-const jvmWarmUpRounds = 5
-
 func (b *bench) zookeeper() *peer {
 	if b.services.zookeeper != nil {
 		return b.services.zookeeper
@@ -71,9 +68,9 @@ func zookeeperLeader(t harness.T, p *peer) (leader string) {
 // zookeeperCycles creates and deletes an ephemeral node: the least that a lock there can cost.
 func (b *bench) zookeeperCycles(clients int) contender {
 	p := b.zookeeper()
-	return contender{nameZooKeeper, p.pids, func(t harness.T) []step {
+	return contender{nameZooKeeper, p.pids, closedLoop(func(t harness.T) []step {
 		leader := zookeeperLeader(t, p)
-		return each(clients, func(t harness.T) step {
+		return each(clients, func() step {
 			session, _, err := zk.Connect([]string{leader}, 30*time.Second, zk.WithLogger(log.New(io.Discard, "", 0)))
 			harness.Check(t, err)
 			t.Cleanup(session.Close)
@@ -86,6 +83,6 @@ func (b *bench) zookeeperCycles(clients int) contender {
 				}
 				return session.Delete(path, -1)
 			}
-		})(t)
-	}}
+		})
+	})}
 }

@@ -1,0 +1,239 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockserver/lockserver/compat/harness"
+)
+
+const (
+	renewalsPerSecond = 5000
+	renewalBatch      = 100 // as many as Redisson's watchdog renews in one script
+	probeClients      = 8
+)
+
+// renewScript takes a command, its time and the holder, and counts the locks that were still held.
+var renewScript = newScript(`
+local held = 0
+for _, lock in ipairs(KEYS) do
+  if redis.call('hexists', lock, ARGV[3]) == 1 then held = held + redis.call(ARGV[1], lock, ARGV[2]) end
+end
+return held`)
+
+// crowded is a cluster that holds many locks.
+type crowded struct {
+	*bench
+	t       harness.T
+	cluster *harness.Cluster
+	locks   int
+	owner   string
+	renewed atomic.Int64
+}
+
+func heldLockName(i int) string { return "order:" + strconv.Itoa(1e11+i) }
+
+func (b *bench) million() {
+	empty := b.lockserver()
+	b.scoped("million", func(t harness.T) {
+		m := &crowded{bench: b, t: t, cluster: b.startLockserver(t), locks: b.size / renewalBatch * renewalBatch, owner: newOwner()}
+		heapBefore := liveHeap(t, m.cluster.Leader())
+		filling := timed(m.fill)
+		heap := (liveHeap(t, m.cluster.Leader()) - heapBefore) / float64(m.locks)
+
+		const nameFull = "full"
+		results := b.compare("Cycles beside held locks", b.duration, []contender{
+			b.lockserverCycles(nameLockserver, empty, empty.Leader, busyClients),
+			{nameFull, pids(m.cluster), closedLoop(func(t harness.T) []step {
+				addr := m.cluster.Leader().Addr
+				return append(b.lockers(t, busyClients, addr), m.watchdog(t, addr))
+			})},
+		})
+		renewals := float64(m.renewed.Load()) / (time.Duration(b.rounds) * (b.duration + b.duration/warmUpShare)).Seconds()
+		snapshot, duringSnapshot := m.probeWhile(true, m.snapshot)
+		restartOne, restartAll := m.restart()
+		m.alignDeadlines()
+		expiry, duringExpiry := m.probeWhile(false, m.awaitExpiry)
+
+		printHeader(count(float64(m.locks))+" held locks", "", "measured")
+		printRow("taking them, pipelined", seconds(filling))
+		printRow("live heap a lock on the leader", count(heap)+" bytes")
+		printRow("cycles a second, 64 clients, empty store", count(results[nameLockserver].rate))
+		printRow("the same beside the locks and "+count(renewals)+" renewals a second", count(results[nameFull].rate))
+		printRow("a snapshot on each node in turn", seconds(snapshot))
+		printRow(fmt.Sprintf("slowest cycle of %d clients meanwhile", probeClients), millis(duringSnapshot))
+		printRow("from kill -9 of a follower until it is ready", seconds(restartOne))
+		printRow("from kill -9 of all nodes until all are ready", seconds(restartAll))
+		printRow("expiry of all locks, due at one instant", seconds(expiry))
+		printRow(fmt.Sprintf("slowest cycle of %d clients meanwhile", probeClients), millis(duringExpiry))
+
+		b.atMost("Held locks: heap a lock", heap, 500, " bytes")
+		b.ratioTarget("Held locks: cycles against an empty store", results, nameFull, nameLockserver, 0.8)
+		b.atMost("Held locks: slowest cycle during a snapshot", duringSnapshot.Seconds()*1e3, 50, " ms")
+		b.atMost("Held locks: slowest cycle during a mass expiry", duringExpiry.Seconds()*1e3, 50, " ms")
+		b.atMost("Held locks: restart of a node", restartOne.Seconds(), 3, " s")
+	})
+}
+
+func timed(work func()) time.Duration {
+	start := time.Now()
+	work()
+	return time.Since(start)
+}
+
+// inBatches hands the first index of each batch of locks to one of several connections.
+func (m *crowded) inBatches(locks int, send func(c *conn, first int) error) {
+	const connections = 16
+	var group errgroup.Group
+	addr := m.cluster.Leader().Addr
+	for i := range connections {
+		c := dial(m.t, addr)
+		group.Go(func() (err error) {
+			for first := i * renewalBatch; first < locks && err == nil; first += connections * renewalBatch {
+				err = send(c, first)
+			}
+			return err
+		})
+	}
+	harness.Check(m.t, group.Wait())
+}
+
+func (m *crowded) fill() {
+	harness.Check(m.t, renewScript.load(dial(m.t, m.cluster.Leader().Addr)))
+	m.inBatches(m.locks, func(c *conn, first int) error {
+		return c.pipeline(replyNull, renewalBatch, func(i int) {
+			c.queue("EVALSHA", acquireScript.sha, "1", heldLockName(first+i), longLeaseMs, m.owner)
+		})
+	})
+}
+
+func (m *crowded) renew(c *conn, first int, command, when string) error {
+	args := []string{"EVALSHA", renewScript.sha, strconv.Itoa(renewalBatch)}
+	for i := range renewalBatch {
+		args = append(args, heldLockName(first+i))
+	}
+	return c.do(integer(renewalBatch), append(args, command, when, m.owner)...)
+}
+
+// watchdog renews the locks in turn at a steady rate. Its one step lasts the round, so it is not counted.
+func (m *crowded) watchdog(t harness.T, addr string) step {
+	c := dial(t, addr)
+	return func(ctx context.Context) error {
+		for due := time.Now(); ctx.Err() == nil; due = due.Add(time.Second * renewalBatch / renewalsPerSecond) {
+			time.Sleep(time.Until(due))
+			if err := m.renew(c, int(m.renewed.Load())%m.locks, "pexpire", longLeaseMs); err != nil {
+				return err
+			}
+			m.renewed.Add(renewalBatch)
+		}
+		return nil
+	}
+}
+
+// probeWhile runs lock cycles during event, and returns its length and the slowest cycle.
+func (m *crowded) probeWhile(renewing bool, event func()) (length, slowest time.Duration) {
+	addr := m.cluster.Leader().Addr
+	var worst [probeClients]time.Duration
+	var steps []step
+	for i, cycle := range m.lockers(m.t, probeClients, addr) {
+		// The last cycle counts too: it may be the one that the event held up.
+		steps = append(steps, func(ctx context.Context) (err error) {
+			worst[i] = max(worst[i], timed(func() { err = cycle(ctx) }))
+			return err
+		})
+	}
+	if renewing {
+		steps = append(steps, m.watchdog(m.t, addr))
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	var group errgroup.Group
+	group.Go(func() error {
+		_, err := drive(ctx, steps, time.Now())
+		return err
+	})
+	length = timed(event)
+	stop()
+	harness.Check(m.t, group.Wait())
+	return length, slices.Max(worst[:])
+}
+
+func (m *crowded) snapshot() {
+	for _, addr := range m.cluster.Addrs() {
+		harness.Check(m.t, dial(m.t, addr).do(replyOK, "RAFT", "SNAPSHOT"))
+	}
+}
+
+func (m *crowded) restart() (one, all time.Duration) {
+	one = timed(m.cluster.Follower().Restart)
+	all = timed(func() {
+		m.cluster.Kill()
+		m.cluster.Start()
+	})
+	return one, all
+}
+
+// alignDeadlines gives all locks one deadline, and returns when it is due. A trial on a tenth of
+// the locks tells how far off it must be.
+func (m *crowded) alignDeadlines() {
+	trial := timed(func() {
+		m.inBatches(m.locks/10, func(c *conn, first int) error { return m.renew(c, first, "pexpire", longLeaseMs) })
+	})
+	deadline := time.Now().Add(15*trial + time.Second)
+	when := strconv.FormatInt(deadline.UnixMilli(), 10)
+	m.inBatches(m.locks, func(c *conn, first int) error { return m.renew(c, first, "pexpireat", when) })
+	if time.Now().After(deadline) {
+		m.t.Fatalf("the locks' common deadline passed while it was being set: is the machine busy?")
+	}
+	time.Sleep(time.Until(deadline))
+}
+
+// awaitExpiry waits until only the probes' keys, and the latches that earlier probes left, remain.
+func (m *crowded) awaitExpiry() {
+	client := harness.Client(m.t, m.cluster.Leader().Addr)
+	harness.Await(m.t, "the locks to expire", func() error {
+		keys, err := client.DBSize(context.Background()).Result()
+		if err == nil && keys >= minSize/2 {
+			err = fmt.Errorf("%d keys are left", keys)
+		}
+		return err
+	})
+}
+
+// liveHeap is the node's heap after a garbage collection that began after the call. Large ECHOs
+// bring one about.
+func liveHeap(t harness.T, node *harness.Node) float64 {
+	const collections = "go_gc_duration_seconds_count"
+	c, garbage := dial(t, node.Addr), strings.Repeat("x", 4<<20)
+	echo, want := bulk(garbage), metric(t, node, collections)+2
+	for deadline := time.Now().Add(harness.Patience); metric(t, node, collections) < want; {
+		harness.Check(t, c.do(echo, "ECHO", garbage))
+		if time.Now().After(deadline) {
+			t.Fatalf("%s did not collect its garbage", node.ID)
+		}
+	}
+	return metric(t, node, "go_gc_heap_live_bytes")
+}
+
+func metric(t harness.T, node *harness.Node, name string) float64 {
+	response, err := http.Get("http://" + node.HTTPAddr + "/metrics")
+	harness.Check(t, err)
+	defer func() { _ = response.Body.Close() }()
+	page, err := io.ReadAll(response.Body)
+	harness.Check(t, err)
+	_, rest, _ := strings.Cut(string(page), "\n"+name+" ")
+	var value float64
+	if _, err := fmt.Sscan(rest, &value); err != nil {
+		t.Fatalf("/metrics has no %s: %v", name, err)
+	}
+	return value
+}
