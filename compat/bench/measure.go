@@ -59,7 +59,7 @@ func closedLoop(open func(harness.T) []step) load {
 type result struct {
 	rate               float64 // steps a second
 	slowest, fastest   float64 // the lowest and highest rate of any round
-	p50, p99, worst    time.Duration
+	p50, p99           time.Duration
 	serverCPU, loadCPU time.Duration // for each step
 }
 
@@ -130,7 +130,7 @@ func summarize(latencies []time.Duration, duration time.Duration) result {
 	}
 	slices.Sort(latencies)
 	quantile := func(q float64) time.Duration { return latencies[int(math.Ceil(q*float64(len(latencies))))-1] }
-	return result{rate: float64(len(latencies)) / duration.Seconds(), p50: quantile(0.5), p99: quantile(0.99), worst: quantile(1)}
+	return result{rate: float64(len(latencies)) / duration.Seconds(), p50: quantile(0.5), p99: quantile(0.99)}
 }
 
 func medianResult(rounds []result) result {
@@ -143,7 +143,7 @@ func medianResult(rounds []result) result {
 		slowest:   math.Inf(1),
 	}
 	for _, r := range rounds {
-		m.slowest, m.fastest, m.worst = min(m.slowest, r.rate), max(m.fastest, r.rate), max(m.worst, r.worst)
+		m.slowest, m.fastest = min(m.slowest, r.rate), max(m.fastest, r.rate)
 	}
 	return m
 }
