@@ -31,6 +31,7 @@ bench: build
 
 chaos: build
 	cd compat && go test -count=1 -timeout 0 -v ./chaos -long $(ARGS)
+	cd compat && go test -count=1 -timeout 0 -v ./java -run ThroughFaults -long
 
 dist:
 	rm -rf $(DIST)/lockserver[-_]*

@@ -36,7 +36,8 @@ type Config struct {
 
 	// Listen, PeerListen and HTTP are the addresses for clients, other nodes, and health, metrics
 	// and the console. Port 0 takes a free port. Without PeerListen the node uses its own address
-	// in Peers, or else a free loopback port. Without HTTP it serves no HTTP.
+	// in Peers, or PeerAdvertise; with neither it opens no peer port and stays alone. Without HTTP
+	// it serves no HTTP.
 	Listen, PeerListen, HTTP string
 	// Listener, PeerListener and HTTPListener replace those addresses. The server closes them,
 	// also when Start fails.
@@ -114,7 +115,7 @@ func (c Config) withDefaults() Config {
 	c.ID = cmp.Or(c.ID, DefaultID)
 	c.Version = cmp.Or(c.Version, "dev")
 	c.Listen = cmp.Or(c.Listen, DefaultListen)
-	c.PeerListen = cmp.Or(c.PeerListen, c.Peers[c.ID], "127.0.0.1:0")
+	c.PeerListen = cmp.Or(c.PeerListen, c.Peers[c.ID], c.PeerAdvertise)
 	c.DataDir = cmp.Or(c.DataDir, DefaultDataDir)
 	c.SentinelMasterName = cmp.Or(c.SentinelMasterName, DefaultSentinelMasterName)
 	c.DrainTime = cmp.Or(c.DrainTime, DefaultDrainTime)

@@ -5,11 +5,19 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/net/netutil"
 
 	"github.com/lockserver/lockserver/access"
 	"github.com/lockserver/lockserver/console"
+)
+
+// Limits of the HTTP port, which callers reach with no credential.
+const (
+	maxHTTPConnections = 256
+	maxHTTPHeaderBytes = 64 << 10
+	httpTimeout        = 30 * time.Second
 )
 
 // serveHTTP serves the HTTP listener, if there is one, until stop is called.
@@ -18,16 +26,18 @@ func (s *Server) serveHTTP() (stop func()) {
 	if listener == nil {
 		return func() {}
 	}
+	listener = netutil.LimitListener(listener, maxHTTPConnections)
 	if s.config.HTTPTLS != nil {
 		listener = tls.NewListener(listener, s.config.HTTPTLS)
 	}
+	s.metrics.Watch(s.sample)
 	web := &http.Server{
 		Handler: console.NewHandler(console.Config{
-			Ready: s.Ready, Metrics: prometheus.NewRegistry(),
+			Ready: s.Ready, Metrics: s.metrics,
 			Users: s.config.Users, Loopback: access.IsLoopback(s.HTTPAddr()), NoAuth: s.config.NoAuth, Hosts: s.config.HTTPHosts,
 		}),
-		ReadHeaderTimeout: loginTimeout,
-		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+		ReadTimeout: loginTimeout, WriteTimeout: httpTimeout, IdleTimeout: httpTimeout, MaxHeaderBytes: maxHTTPHeaderBytes,
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
 	}
 	var running sync.WaitGroup
 	running.Go(func() { _ = web.Serve(listener) })

@@ -8,12 +8,14 @@ import (
 	"errors"
 	"log/slog"
 	"math/rand/v2"
+	"net"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/lockserver/lockserver/cluster"
 	"github.com/lockserver/lockserver/command"
+	"github.com/lockserver/lockserver/console"
 	"github.com/lockserver/lockserver/luaengine"
 	"github.com/lockserver/lockserver/store"
 )
@@ -41,6 +43,7 @@ type Server struct {
 	hub     *hub
 	waiters *waiters
 	stats   *stats
+	metrics *console.Metrics
 	slowlog *slowlog
 	pause   pauseWatch
 	warned  sync.Map // a warning's text -> when it was last logged
@@ -68,7 +71,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	s := &Server{
 		config: config, log: config.Logger, boot: rand.Uint64() | 1, started: time.Now(),
 		conns: connections{byNumber: map[uint64]*conn{}},
-		hub:   newHub(), waiters: newWaiters(), stats: newStats(), slowlog: newSlowlog(),
+		hub:   newHub(), waiters: newWaiters(), stats: newStats(), slowlog: newSlowlog(), metrics: console.NewMetrics(config.Version),
 		topologyChanged: make(chan struct{}, 1), closing: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	if err := s.open(ctx); err != nil {
@@ -113,7 +116,7 @@ func (s *Server) open(ctx context.Context) error {
 		ID: config.ID, Version: config.Version, Dir: config.DataDir, Ephemeral: config.Ephemeral,
 		PeerListener: config.PeerListener, PeerAdvertise: config.PeerAdvertise, Peers: config.Peers, Join: config.Join,
 		TLS: config.PeerTLS, SnapshotEntries: config.SnapshotEntries, Logger: config.Logger,
-		Dial: config.Dial, WallClock: config.WallClock,
+		Dial: config.Dial, WallClock: config.WallClock, Hooks: s.metrics.Hooks(),
 	}, data, executor, observer{s})
 	return err
 }
@@ -121,15 +124,17 @@ func (s *Server) open(ctx context.Context) error {
 // Addr is the address of the client listener.
 func (s *Server) Addr() string { return s.config.Listener.Addr().String() }
 
-// PeerAddr is the address of the peer listener.
-func (s *Server) PeerAddr() string { return s.config.PeerListener.Addr().String() }
+// PeerAddr is the address of the peer listener, or empty.
+func (s *Server) PeerAddr() string { return addressOf(s.config.PeerListener) }
 
 // HTTPAddr is the address of the HTTP listener, or empty.
-func (s *Server) HTTPAddr() string {
-	if s.config.HTTPListener == nil {
+func (s *Server) HTTPAddr() string { return addressOf(s.config.HTTPListener) }
+
+func addressOf(listener net.Listener) string {
+	if listener == nil {
 		return ""
 	}
-	return s.config.HTTPListener.Addr().String()
+	return listener.Addr().String()
 }
 
 // Status is the node's own view of its place in the cluster.

@@ -108,6 +108,7 @@ func (c *devCommand) serveArgs(node *devNode, peers []string) []string {
 	args := []string{
 		"serve", "--id", node.ID, "--listen", node.sockets[clientSocket].Addr().String(),
 		"--http", node.sockets[httpSocket].Addr().String(), "--peers", strings.Join(peers, ","),
+		"--drain-time", "0s", // the nodes stop together, so clients have nowhere to move
 	}
 	if c.Ephemeral {
 		args = append(args, "--ephemeral")

@@ -18,7 +18,14 @@ type cli struct {
 	Serve serveCommand `cmd:"" default:"withargs" help:"Run one node. This is the default command."`
 	Dev   devCommand   `cmd:"" help:"Run a local cluster, one process a node."`
 
-	Import importCommand `cmd:"" help:"Copy the keys of a Redis server, with their TTLs."`
+	Status statusCommand `cmd:"" help:"Show the members, with their roles, lag and versions."`
+	Member memberCommand `cmd:"" help:"List or remove members."`
+	Leader leaderCommand `cmd:"" help:"Move leadership."`
+
+	Backup  backupCommand  `cmd:"" help:"Write a consistent copy of a running cluster to a file."`
+	Restore restoreCommand `cmd:"" help:"Make a stopped node a new cluster that holds a backup."`
+	Recover recoverCommand `cmd:"" help:"Make a stopped survivor a new cluster, after a majority is lost for good."`
+	Import  importCommand  `cmd:"" help:"Copy the keys of a Redis server, with their TTLs."`
 
 	Version     versionCommand   `cmd:"" help:"Print the version."`
 	VersionFlag kong.VersionFlag `name:"version" env:"-" hidden:""`

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,9 +9,12 @@ import (
 	"log/slog"
 	"net"
 	"strconv"
+	"time"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/lockserver/lockserver/command"
+	"github.com/lockserver/lockserver/luaengine"
 	"github.com/lockserver/lockserver/server"
 )
 
@@ -24,9 +28,11 @@ type serveCommand struct {
 
 	SentinelMasterName string `default:"${sentinel_master_name}" help:"Name that Sentinel clients ask for."`
 
+	DrainTime time.Duration `default:"${drain_time}" help:"After SIGTERM, how long at most to keep serving while busy clients move to other nodes."`
+
 	Peers           peerList `group:"Cluster" placeholder:"ID=HOST:PORT,..." help:"The founding nodes, this one included; the same on each."`
 	Join            address  `group:"Cluster" placeholder:"HOST:PORT" help:"Peer address of a member of the running cluster to join."`
-	PeerListen      address  `group:"Cluster" placeholder:"HOST:PORT" help:"Address for other nodes (default: this node's in --peers, or a free loopback port)."`
+	PeerListen      address  `group:"Cluster" placeholder:"HOST:PORT" help:"Address for other nodes (default: this node's in --peers, or --peer-advertise, or none)."`
 	PeerAdvertise   address  `group:"Cluster" placeholder:"HOST:PORT" help:"Address that other nodes dial, if not in --peers (default: --peer-listen)."`
 	SnapshotEntries uint64   `group:"Cluster" placeholder:"N" help:"Entries that the log gains between snapshots."`
 
@@ -38,7 +44,14 @@ type serveCommand struct {
 }
 
 func serveDefaults() kong.Vars {
+	script := luaengine.DefaultLimits()
 	return kong.Vars{
+		"drain_time":           server.DefaultDrainTime.String(),
+		"script_bytes":         byteSize(script.SourceBytes).String(),
+		"script_work":          strconv.Itoa(script.Work),
+		"script_memory_bytes":  byteSize(script.MemoryBytes).String(),
+		"script_depth":         strconv.Itoa(script.Depth),
+		"script_cache_bytes":   byteSize(command.DefaultScriptCacheBytes).String(),
 		"id":                   server.DefaultID,
 		"data":                 server.DefaultDataDir,
 		"listen":               server.DefaultListen,
@@ -93,10 +106,8 @@ func (c *serveCommand) config(log *slog.Logger) (server.Config, error) {
 		Peers:              c.Peers.byID,
 		Join:               string(c.Join),
 		SnapshotEntries:    c.SnapshotEntries,
+		DrainTime:          cmp.Or(c.DrainTime, -1), // to the server, zero is the default
 		Logger:             log,
-	}
-	if len(config.Peers) > 0 && config.Peers[c.ID] == "" && c.Join == "" {
-		return config, fmt.Errorf("--peers does not list this node, %q: set --id to one of its names, or use --join to add a node to a running cluster", c.ID)
 	}
 	return config, errors.Join(c.Security.apply(&config), c.Limits.apply(&config.Limits))
 }

@@ -12,11 +12,11 @@ type limitFlags struct {
 	MaxRequestSize     byteSize  `default:"${request_bytes}" help:"One command as it is sent."`
 	MaxOutputSize      byteSize  `default:"${output_bytes}" help:"Output that waits for one slow subscriber."`
 	MaxTransactionSize byteSize  `default:"${transaction_bytes}" help:"Commands that one connection queues in MULTI."`
-	MaxScriptSize      byteSize  `help:"Source of one script."`
-	MaxScriptWork      uint32    `help:"Work of one script, in counted steps."`
-	MaxScriptMemory    byteSize  `help:"Memory that one script allocates."`
-	MaxScriptDepth     uint16    `help:"Nesting in one script."`
-	MaxScriptCache     byteSize  `help:"Sources of all cached scripts."`
+	MaxScriptSize      byteSize  `default:"${script_bytes}" help:"Source of one script."`
+	MaxScriptWork      uint32    `default:"${script_work}" help:"Work of one script, in counted steps."`
+	MaxScriptMemory    byteSize  `default:"${script_memory_bytes}" help:"Memory that one script allocates."`
+	MaxScriptDepth     uint16    `default:"${script_depth}" help:"Nesting in one script."`
+	MaxScriptCache     byteSize  `default:"${script_cache_bytes}" help:"Sources of all cached scripts."`
 }
 
 func (f limitFlags) apply(limits *server.Limits) error {

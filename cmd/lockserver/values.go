@@ -23,7 +23,7 @@ func (b *byteSize) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (b byteSize) String() string { return humanize.IBytes(uint64(b)) }
+func (b byteSize) String() string { return strings.Replace(humanize.IBytes(uint64(b)), " ", "", 1) }
 
 // address is a flag of the form host:port, or empty.
 type address string
