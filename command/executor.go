@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/lockserver/lockserver/locks"
 	"github.com/lockserver/lockserver/luaengine"
 	"github.com/lockserver/lockserver/resp"
 	"github.com/lockserver/lockserver/store"
@@ -47,6 +48,7 @@ type Observation struct {
 type Executor struct {
 	store    *store.Store
 	config   Config
+	locks    *locks.Tracker
 	lua      *luaengine.Engine
 	luaCall  luaengine.CallFunc
 	compiled compiledScripts
@@ -78,7 +80,7 @@ func NewExecutor(s *store.Store, config Config) *Executor {
 	if config.Log == nil {
 		config.Log = slog.Default()
 	}
-	x := &Executor{store: s, config: config, lua: luaengine.New(config.Lua), born: time.Now()}
+	x := &Executor{store: s, config: config, locks: locks.NewTracker(s), lua: luaengine.New(config.Lua), born: time.Now()}
 	x.luaCall = x.callFromScript
 	return x
 }
@@ -139,11 +141,15 @@ func (x *Executor) beginStep(now func() store.Time) {
 	x.store.SetTime(now())
 	x.stepStart, x.stepReplies = x.store.Mark(), len(x.replies)
 	x.notifier.announced = x.stepStart
+	x.locks.Begin(locks.Caller{Addr: x.client.Addr, Name: x.client.Name})
 	x.work, x.mayBlock, x.script = 0, false, scriptRun{}
 }
 
 // endStep follows each step that was not undone.
-func (x *Executor) endStep() { x.announceExpiries() }
+func (x *Executor) endStep() {
+	x.announceExpiries()
+	x.locks.End(x.stepStart)
+}
 
 func (x *Executor) undoStep() {
 	x.rollback(x.stepStart)

@@ -71,6 +71,7 @@ func subscribe(x *Executor, args []string) (resp.Value, error) {
 			x.store.SetField(space, name, subscriber, "")
 		}
 	}
+	x.wakeSubscribers(space, args[2:])
 	return resp.OK, nil
 }
 

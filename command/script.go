@@ -3,6 +3,7 @@ package command
 import (
 	"strings"
 
+	"github.com/lockserver/lockserver/locks"
 	"github.com/lockserver/lockserver/luaengine"
 	"github.com/lockserver/lockserver/resp"
 	"github.com/lockserver/lockserver/store"
@@ -92,13 +93,15 @@ func (x *Executor) runScript(script *luaengine.Script, keys, argv []string, read
 	if readOnly && script.Flags.Has(luaengine.Shebang) && !noWrites {
 		return resp.Error("ERR Can not execute a script with write flag using *_ro command."), nil
 	}
-	db := x.db
+	db, start := x.db, x.store.Mark()
+	x.locks.BeginScript(locks.Script{Space: db, Keys: keys, Argv: argv})
 	x.script, x.mayBlock = scriptRun{running: true, readOnly: readOnly || noWrites}, false
 	reply, err := x.lua.Run(script, keys, argv, x.client.Protocol, x.luaCall)
 	x.script, x.db = scriptRun{}, db
 	if err != nil {
 		return resp.Null, limitError(err.Error())
 	}
+	x.locks.EndScript(start, reply.Kind == resp.KindNull)
 	return reply, nil
 }
 

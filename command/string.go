@@ -14,7 +14,7 @@ func init() {
 		row("getex", -2, Write|Fast, oneKey, getex),
 		row("getset", 3, Write|DenyOOM|Fast, oneKey, getset),
 		row("set", -3, Write|DenyOOM, oneKey, set),
-		row("setnx", 3, Write|DenyOOM|Fast, oneKey, msetnx),
+		row("setnx", 3, Write|DenyOOM|Fast, oneKey, setnx),
 		row("setex", 4, Write|DenyOOM, oneKey, setex("setex", inSeconds)),
 		row("psetex", 4, Write|DenyOOM, oneKey, setex("psetex", inMillis)),
 		row("mset", -3, Write|DenyOOM, keysAndValues, mset),
@@ -114,11 +114,25 @@ func set(x *Executor, args []string) (resp.Value, error) {
 		}
 		skipped = done
 	}
-	if nx && x.exists(args[1]) || xx && !x.exists(args[1]) {
+	if nx && !x.setIfAbsent(args[1], args[2], deadline) || xx && !x.exists(args[1]) {
 		return skipped, nil
 	}
-	x.setString(args[1], args[2], deadline)
+	if !nx {
+		x.setString(args[1], args[2], deadline)
+	}
 	return done, nil
+}
+
+func setnx(x *Executor, args []string) (resp.Value, error) {
+	return resp.Flag(x.setIfAbsent(args[1], args[2], store.NoDeadline)), nil
+}
+
+func (x *Executor) setIfAbsent(key, value string, deadline int64) (won bool) {
+	if won = !x.exists(key); won {
+		x.setString(key, value, deadline)
+	}
+	x.locks.SetIfAbsent(x.db, key, value, won)
+	return won
 }
 
 // setString takes a deadline as store.SetString does, or one that is past.

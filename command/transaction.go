@@ -24,6 +24,7 @@ func watch(x *Executor, args []string) (resp.Value, error) {
 
 func (x *Executor) runTransaction(d *decoder[string], now func() store.Time) []byte {
 	x.beginStep(now)
+	x.locks.BeginTransaction()
 	changed := false
 	for range d.count() {
 		database, key, revision := d.number(), d.text(), d.number()

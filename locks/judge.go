@@ -40,7 +40,7 @@ func (t *Tracker) judgeString(h store.Holder, cause store.Cause) store.Cause {
 	}
 	addr, name := splitClient(h.Client)
 	sameClient := addr == t.caller.Addr || name != "" && name == t.caller.Name
-	if t.script.names(h.Value) || t.caller.InTransaction || sameClient && t.script.Keys == nil {
+	if t.script.names(h.Value) || t.inTransaction || sameClient && t.script.Keys == nil {
 		return store.Released
 	}
 	return store.Deleted

@@ -16,11 +16,8 @@ const (
 	maxScriptArguments = 16
 )
 
-// Caller is who runs the present command, and how.
-type Caller struct {
-	Addr, Name    string
-	InTransaction bool
-}
+// Caller is who runs the present command.
+type Caller struct{ Addr, Name string }
 
 // client is what a grant remembers of its caller.
 func (c *Caller) client() string {
@@ -47,13 +44,14 @@ func (s *Script) names(owner string) bool {
 
 // Tracker watches the commands that run on one store. Whatever guards the store guards it.
 type Tracker struct {
-	store      *store.Store
-	caller     Caller
-	script     Script // that is running, if it has keys
-	attempts   attempts
-	contention contention
-	totals     Totals
-	losses     Losses
+	store         *store.Store
+	caller        Caller
+	inTransaction bool
+	script        Script // that is running, if it has keys
+	attempts      attempts
+	contention    contention
+	totals        Totals
+	losses        Losses
 }
 
 // NewTracker returns a tracker and sets the store's hooks to it.
@@ -64,7 +62,10 @@ func NewTracker(s *store.Store) *Tracker {
 }
 
 // Begin starts a top-level command, a transaction or a sweep.
-func (t *Tracker) Begin(c Caller) { t.caller, t.script = c, Script{} }
+func (t *Tracker) Begin(c Caller) { t.caller, t.inTransaction, t.script = c, false, Script{} }
+
+// BeginTransaction says that what Begin started is a transaction.
+func (t *Tracker) BeginTransaction() { t.inTransaction = true }
 
 // End finishes what Begin started, whose changes are those after the mark.
 func (t *Tracker) End(mark store.Mark) {

@@ -106,7 +106,9 @@ func (c *contention) decay(nowMs int64) {
 func (t *Tracker) MostContended(count int) []Contended {
 	t.contention.decay(t.store.Time().LeaseMs)
 	top := slices.DeleteFunc(slices.Clone(t.contention.slots[:]), func(c Contended) bool { return c.Refusals == 0 })
-	slices.SortFunc(top, func(a, b Contended) int { return cmp.Or(cmp.Compare(b.Refusals, a.Refusals), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(top, func(a, b Contended) int {
+		return cmp.Or(cmp.Compare(b.Refusals, a.Refusals), cmp.Compare(a.Name, b.Name))
+	})
 	return top[:min(count, len(top))]
 }
 
