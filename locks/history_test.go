@@ -112,7 +112,8 @@ func TestAnUndoneScriptLeavesNoTrace(t *testing.T) {
 	r := newRig(t)
 	a := r.client("")
 	a.lock("held")
-	refusal := a.do("EVAL", `redis.call('del', 'held') redis.call('setnx', 'new', 'v') return string.rep('x', 2^31)`, "0")
+	const passesALimit = `redis.call('del', 'held') redis.call('setnx', 'new', 'v') for i = 1, 40 do redis.call('set', 'big', ARGV[1]) end`
+	refusal := a.do("EVAL", passesALimit, "0", strings.Repeat("x", 1<<20))
 	require.Equal(t, byte('-'), byte(refusal.Type))
 	assert.Len(t, a.do("LOCK", "HISTORY").items(), 1)
 	assert.Equal(t, map[string]string{"held": "1"}, a.list("holders"))

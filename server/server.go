@@ -16,6 +16,7 @@ import (
 	"github.com/lockserver/lockserver/cluster"
 	"github.com/lockserver/lockserver/command"
 	"github.com/lockserver/lockserver/console"
+	"github.com/lockserver/lockserver/locks"
 	"github.com/lockserver/lockserver/luaengine"
 	"github.com/lockserver/lockserver/store"
 )
@@ -38,6 +39,7 @@ type Server struct {
 	boot    uint64 // tells this start's connections from those of earlier ones
 	started time.Time
 	node    *cluster.Node
+	locks   *locks.Tracker // guarded like the store: read it inside node.View
 
 	conns   connections
 	hub     *hub
@@ -89,6 +91,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	s.workers.Go(func() { s.watchForPauses(working) })
 	s.workers.Go(func() { s.watchHealth(working) })
 	s.workers.Go(func() { s.upkeep(working) })
+	s.workers.Go(func() { s.locks.Losses().Log(working, s.config.Logger) })
 	go s.supervise()
 	return s, nil
 }
@@ -112,6 +115,8 @@ func (s *Server) open(ctx context.Context) error {
 			MemoryBytes: limits.ScriptMemoryBytes, Depth: limits.ScriptDepth,
 		},
 	})
+	s.locks = executor.Locks()
+	s.locks.Losses().IgnoreBefore(time.Now())
 	s.node, err = cluster.Start(cluster.Config{
 		ID: config.ID, Version: config.Version, Dir: config.DataDir, Ephemeral: config.Ephemeral,
 		PeerListener: config.PeerListener, PeerAdvertise: config.PeerAdvertise, Peers: config.Peers, Join: config.Join,
