@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/lockserver/lockserver/luaengine/internal/codegen"
+	"github.com/lockserver/lockserver/luaengine/internal/syntax"
 )
 
 // Flags are what a script declares on a first line such as "#!lua flags=no-writes".
@@ -37,7 +40,54 @@ type Script struct {
 	Source string // a copy, safe to keep
 	Flags  Flags
 
-	main *lua.LFunction
+	engine *Engine // whose globals main is linked to
+	main   *lua.LFunction
+}
+
+// Compile compiles a script. The text of an error is the reply to send.
+func (e *Engine) Compile(source string) (*Script, error) {
+	if len(source) > e.limits.SourceBytes {
+		return nil, fmt.Errorf("ERR script of %d bytes is over the source limit of %d bytes", len(source), e.limits.SourceBytes)
+	}
+	source = strings.Clone(source)
+	flags, body, err := cutShebang(source)
+	if err != nil {
+		return nil, err
+	}
+	main, err := e.load(body, "@user_script")
+	if err != nil {
+		return nil, fmt.Errorf("ERR Error compiling script (new function): %w", err)
+	}
+	return &Script{SHA: SHA(source), Source: source, Flags: flags, engine: e, main: main}, nil
+}
+
+// load compiles a chunk to a function.
+func (e *Engine) load(source, chunkName string) (*lua.LFunction, error) {
+	var proto *lua.FunctionProto
+	chunk, err := syntax.Parse(source, e.limits.Depth)
+	if err == nil {
+		proto, err = codegen.Generate(chunk, chunkName, &e.runtime)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s:%w", shortName(chunkName), err)
+	}
+	return &lua.LFunction{Proto: proto}, nil
+}
+
+// shortName is a chunk's name as error messages show it.
+func shortName(chunkName string) string {
+	const shownName, shownSource = 59, 43
+	if strings.HasPrefix(chunkName, "@") || strings.HasPrefix(chunkName, "=") {
+		return chunkName[1:min(len(chunkName), 1+shownName)]
+	}
+	shown := chunkName[:min(len(chunkName), shownSource)]
+	if end := strings.IndexAny(shown, "\r\n"); end >= 0 {
+		shown = shown[:end]
+	}
+	if len(shown) < len(chunkName) {
+		shown += "..."
+	}
+	return `[string "` + shown + `"]`
 }
 
 // SHA is the name under which Redis knows a script.
