@@ -61,6 +61,7 @@ func (t *Tracker) Inspect(space store.Space, name string) (Details, bool) {
 	}
 	now := t.store.Time().LeaseMs
 	d := Details{Lock: t.summarise(space, name, v), RenewedMs: Unknown}
+	d.Waiters = waiters(t.store, space, name, d.Kind)
 	if d.TTLMs != Unknown {
 		d.RenewedMs = now - v.LeasedMs()
 	}
@@ -96,12 +97,10 @@ func fingerprintID(fingerprint uint32) string { return fmt.Sprintf("#%08x", fing
 
 func isLive(v store.Value) bool { return kindOf(v).counts() || v.HolderCount() > 0 && !misread(v) }
 
+// summarise leaves out the waiters, which cost the most to count.
 func (t *Tracker) summarise(space store.Space, name string, v store.Value) Lock {
 	now, kind := t.store.Time().LeaseMs, kindOf(v)
-	l := Lock{
-		Name: name, Kind: kind, Holders: v.HolderCount(), HeldMs: Unknown, TTLMs: Unknown,
-		Waiters: waiters(t.store, space, name, kind),
-	}
+	l := Lock{Name: name, Kind: kind, Holders: v.HolderCount(), HeldMs: Unknown, TTLMs: Unknown}
 	for h := range v.Holders() {
 		if l.Token == 0 || h.Token < l.Token {
 			l.Token, l.HeldMs = h.Token, now-h.SinceMs
@@ -119,7 +118,7 @@ func (t *Tracker) summarise(space store.Space, name string, v store.Value) Lock 
 		if out := t.store.Peek(space, permitsKey(name)); out.Kind() == store.SortedSet {
 			l.Holders = out.Len()
 		}
-		if permits, _ := integer(v.Text()); permits > 0 && l.Waiters > 0 {
+		if permits, _ := integer(v.Text()); permits > 0 && waiters(t.store, space, name, kind) > 0 {
 			l.Attention = append(l.Attention, FreeYetQueued)
 		}
 	}
@@ -130,6 +129,7 @@ func (t *Tracker) summarise(space store.Space, name string, v store.Value) Lock 
 const (
 	MaxPageLocks = 1000
 	maxPageWork  = 5000 // in keys examined
+	holderWork   = 2    // for looking at a grant
 	descentWork  = 8    // for finding the cursor's place
 )
 
@@ -150,8 +150,9 @@ func (t *Tracker) List(space store.Space, cursor uint64, count int, filter Filte
 		step := min(count-len(page), MaxPageLocks/4)
 		work += descentWork + step
 		cursor = t.store.Scan(space, cursor, step, func(key string, v store.Value) {
-			work += v.HolderCount()
+			work += holderWork * v.HolderCount()
 			if l, ok := t.listed(space, key, v, filter.Match); ok && (!filter.Attention || len(l.Attention) > 0) {
+				l.Waiters = waiters(t.store, space, l.Name, l.Kind)
 				page = append(page, l)
 			}
 		})
@@ -175,5 +176,5 @@ func (t *Tracker) listed(space store.Space, key string, v store.Value, match fun
 	if len(names) == 0 || slices.ContainsFunc(names, held) || !match(names[0]) {
 		return Lock{}, false
 	}
-	return Lock{Name: names[0], Kind: Fair, HeldMs: Unknown, TTLMs: Unknown, Waiters: v.Len(), Attention: []string{FreeYetQueued}}, true
+	return Lock{Name: names[0], Kind: Fair, HeldMs: Unknown, TTLMs: Unknown, Attention: []string{FreeYetQueued}}, true
 }
