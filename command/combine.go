@@ -89,10 +89,10 @@ func (c combination) smallestFirst() []operand {
 func union(x *Executor, c combination) (result []scored) {
 	places := map[string]int{}
 	for _, o := range c.smallestFirst() {
-		if x.spend(o.Len()) != nil {
-			return nil
-		}
 		for member, score := range o.all() {
+			if x.spend(workFor(member)) != nil {
+				return nil
+			}
 			score = zeroIfNaN(c.weighted(o, score))
 			if place, seen := places[member]; seen {
 				result[place].score = c.aggregate(result[place].score, score)
@@ -109,7 +109,7 @@ func intersection(x *Executor, c combination) (result []scored) {
 	operands := c.smallestFirst()
 members:
 	for member, score := range operands[0].all() {
-		if x.spend(len(operands)) != nil {
+		if x.spend(len(operands)*workFor(member)) != nil {
 			return nil
 		}
 		score = zeroIfNaN(c.weighted(operands[0], score))
@@ -132,19 +132,21 @@ func difference(x *Executor, c combination) (result []scored) {
 	first, excluded := c.operands[0], map[string]bool{}
 	var large []operand
 	for _, o := range c.operands[1:] {
-		if x.spend(min(o.Len(), first.Len())) != nil {
-			return nil
-		}
 		if o.Len() >= first.Len() {
 			large = append(large, o)
 			continue
 		}
 		for member := range o.all() {
+			if x.spend(workFor(member)) != nil {
+				return nil
+			}
 			excluded[member] = true
 		}
 	}
-	x.work += first.Len()
 	for member, score := range first.all() {
+		if x.spend((1+len(large))*workFor(member)) != nil {
+			return nil
+		}
 		if !excluded[member] && !slices.ContainsFunc(large, func(o operand) bool { return o.Has(member) }) {
 			result = append(result, scored{member, score})
 		}

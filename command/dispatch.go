@@ -25,6 +25,7 @@ func (x *Executor) dispatch(spec *Spec, args []string) (reply resp.Value, err er
 	start := x.store.Mark()
 	reply, err = x.guarded(spec, args)
 	if err == nil {
+		x.announceExpiries()
 		return reply, x.checkLimits(1 + len(reply.Elems))
 	}
 	x.rollback(start)

@@ -18,8 +18,11 @@ const (
 	pipelineTime  = 2 * time.Millisecond
 )
 
-// sweepKeys is how many keys one Sweep expires: about a millisecond of work.
-const sweepKeys = 512
+// One Sweep stops at either of these, which are about a millisecond, or at pipelineBytes.
+const (
+	sweepKeys = 512
+	sweepWork = 1 << 14 // in matching its notifications against patterns
+)
 
 // Config sets an executor's limits. The zero value has no memory limit and the default for the rest.
 type Config struct {
@@ -112,7 +115,11 @@ const errMalformedRequest replyError = "ERR the leader cannot read this request;
 func (x *Executor) Sweep(now func() store.Time) (more bool) {
 	x.beginRequest()
 	x.beginStep(now)
-	more = x.store.ExpireDue(sweepKeys) == sweepKeys
+	more = true
+	for i := 0; more && i < sweepKeys && x.work < sweepWork && x.store.BytesSince(x.stepStart) < pipelineBytes; i++ {
+		more = x.store.ExpireDue(1) == 1
+		x.announceExpiries()
+	}
 	x.endStep()
 	return more
 }
@@ -125,7 +132,7 @@ func (x *Executor) beginRequest() {
 
 // endRequest lets go of the request, and of buffers that a large one has grown.
 func (x *Executor) endRequest() {
-	x.client = Client{}
+	x.client, x.notifier = Client{}, notifier{}
 	clear(x.args[:cap(x.args)])
 	x.args, x.encoded, x.replies = reuse(x.args, 64), reuse(x.encoded, maxKeptBufferBytes), reuse(x.replies, maxKeptBufferBytes)
 }

@@ -17,7 +17,7 @@ const (
 	maxStringBytes = maxStepBytes
 	// maxWork bounds the elements that a step visits, since all other clients wait for it.
 	maxWork = 1 << 24
-	// bytesPerWork is how many bytes can be copied or compared for the cost of visiting an element.
+	// bytesPerWork is how many bytes can be copied for the cost of visiting an element.
 	bytesPerWork = 16
 	// maxBuiltElements bounds a reply whose length an argument sets rather than the data.
 	maxBuiltElements = 1 << 20
@@ -39,6 +39,9 @@ func (x *Executor) spend(work int) error {
 	}
 	return nil
 }
+
+// workFor is the work of hashing or comparing a text.
+func workFor(text string) int { return 1 + len(text)/(4*bytesPerWork) }
 
 // matches is Match, with its work counted. Past the limit it does none, and the step fails.
 func (x *Executor) matches(pattern, text string) bool {

@@ -232,6 +232,7 @@ func (x *Executor) positions(list store.Value, wanted string, query positionQuer
 	visited := 0
 	for index, element := range list.Elements(from, query.rank < 0) {
 		visited++
+		x.work += workFor(element[:min(len(element), len(wanted))])
 		if element == wanted {
 			if skip--; skip < 0 {
 				found = append(found, resp.Int(index))
@@ -241,6 +242,5 @@ func (x *Executor) positions(list store.Value, wanted string, query positionQuer
 			break
 		}
 	}
-	x.work += visited
 	return found
 }

@@ -98,7 +98,13 @@ func (x *Executor) notifyIn(db store.Space, class eventClasses, event, key strin
 	}
 }
 
+// maxAnnouncedKeyBytes keeps an expiry, which cannot be refused, and its two messages within one entry.
+const maxAnnouncedKeyBytes = maxStepBytes / 4
+
 func (x *Executor) announce(db store.Space, event, key string) {
+	if len(key) > maxAnnouncedKeyBytes {
+		return
+	}
 	if x.notifier.classes&keyspaceChannels != 0 {
 		x.publish("__keyspace@"+strconv.Itoa(int(db))+"__:"+key, event)
 	}

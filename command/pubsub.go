@@ -36,12 +36,14 @@ func (x *Executor) publish(channel, payload string) (receivers int) {
 	return receivers
 }
 
-// patternReceivers never stops short, as a lost message would break a promise. A command that takes
-// too long over it is undone.
+// patternReceivers assumes a receiver once the step has done too much work. A command is then undone
+// anyway, and a sweep must not lose its message.
 func (x *Executor) patternReceivers(channel string) (receivers int) {
 	for pattern, subscribers := range x.store.Keys(store.Patterns) {
 		matched, steps := matchCounted(pattern, channel)
-		x.work += 1 + steps/bytesPerWork
+		if x.spend(1+steps/bytesPerWork) != nil {
+			return receivers + 1
+		}
 		if matched {
 			receivers += subscribers.Len()
 		}

@@ -145,11 +145,8 @@ func scriptLoad(x *Executor, args []string) (resp.Value, error) {
 }
 
 func scriptExists(x *Executor, args []string) (resp.Value, error) {
-	var found []resp.Value
-	for _, sha := range args[2:] {
-		found = append(found, resp.Flag(cachedScripts(x.store).Has(strings.ToLower(sha))))
-	}
-	return resp.Array(found...), nil
+	cached := cachedScripts(x.store)
+	return replyEach(args[2:], func(sha string) resp.Value { return resp.Flag(cached.Has(strings.ToLower(sha))) }), nil
 }
 
 func scriptFlush(x *Executor, args []string) (resp.Value, error) {

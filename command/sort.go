@@ -119,6 +119,9 @@ func (x *Executor) sorted(v store.Value, o sortOptions) ([]sortItem, error) {
 	for i := range items {
 		item := &items[i]
 		item.text, item.hasText = x.lookupByPattern(cmp.Or(o.by, "#"), item.element)
+		if err := x.spend(workFor(item.text)); err != nil {
+			return nil, err
+		}
 		if item.hasText && !o.alpha {
 			var inRange bool
 			if item.number, inRange, _ = readLooseFloat(item.text); !inRange {
@@ -163,11 +166,11 @@ func sortItems(v store.Value) []sortItem {
 // lookupByPattern reads what a BY or GET pattern names for an element: "#" is the element itself,
 // "w_*" a string and "w_*->field" a field of a hash.
 func (x *Executor) lookupByPattern(pattern, element string) (text string, ok bool) {
+	if x.spend(workFor(pattern)+workFor(element)) != nil {
+		return "", false
+	}
 	if pattern == "#" {
 		return element, true
-	}
-	if x.spend(1+(len(pattern)+len(element))/bytesPerWork) != nil {
-		return "", false
 	}
 	prefix, suffix, hasStar := strings.Cut(pattern, "*")
 	if !hasStar {

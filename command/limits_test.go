@@ -1,0 +1,122 @@
+package command
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func repeated(command string, arg string, times int) []string {
+	return append(words(command), slices.Repeat([]string{arg}, times)...)
+}
+
+func TestOversizedChangesAreUndone(t *testing.T) {
+	f := newFixture(t, Config{})
+	mebibyte := strings.Repeat("x", 1<<20)
+	f.do("SET", "big", mebibyte)
+	f.do(repeated("RPUSH forty", "big", 40)...)
+	f.commit()
+	refused := "-" + string(errTooLarge)
+
+	assert.Equal(t, []string{":1", refused, ":2"}, f.pipeline(words("INCR n"), words("SORT forty BY none GET * STORE copy"), words("INCR n")))
+	reply, lines := f.exec(nil, append([][]string{words("INCR n")}, slices.Repeat([][]string{words("GET big")}, 33)...)...)
+	assert.Equal(t, Refused, reply.Outcome, "the entry would hold the replies too")
+	assert.Equal(t, []string{refused}, lines)
+	assert.Equal(t, "*2 $1 2 $-1", f.run("MGET n copy"))
+	assert.Less(t, f.store.OpenBytes(), 1000)
+}
+
+func TestLargeReadWaitsForARequestWithoutChanges(t *testing.T) {
+	f := newFixture(t, Config{})
+	f.do("SET", "big", strings.Repeat("x", 1<<20))
+	read := repeated("MGET", "big", 33)
+	_, lines := f.execute(NewRequest(f.client, words("INCR n"), read))
+	assert.Equal(t, []string{":1"}, lines)
+	assert.Greater(t, len(f.executor.Execute(NewRequest(f.client, read), f.now)), 33<<20)
+}
+
+func TestArgumentsCannotBlowUpACommand(t *testing.T) {
+	f := newFixture(t, Config{})
+	long := strings.Repeat("x", 1<<20)
+	f.pipeline([]string{"SET", "big", long}, []string{"SADD", "set", long}, words("HSET hash f v"), words("ZADD zset 1 m"), repeated("RPUSH list", "1", 2000))
+	f.commit()
+	for _, c := range []struct {
+		args []string
+		want error
+	}{
+		{repeated("MGET", "big", 200), errReplyLimit},
+		{words("SRANDMEMBER set -200"), errReplyLimit},
+		{words("SRANDMEMBER set -9000000000000"), errTooManyElements},
+		{words("HRANDFIELD hash -9000000000000 WITHVALUES"), errTooManyElements},
+		{words("ZRANDMEMBER zset -9000000000000"), errTooManyElements},
+		{words("SORT list" + strings.Repeat(" GET #", 1000)), errTooManyElements},
+		{words("SETRANGE new 500000000 x"), errStringTooLong},
+		{repeated("SINTER", "set", 2000), errTooMuch},
+		{repeated("SDIFF", "set", 2000), errTooMuch},
+		{repeated("SUNIONSTORE new", "set", 2000), errTooMuch},
+		{words("INCRBYFLOAT new 1e999999999"), errNotFloat},
+	} {
+		assert.Equal(t, "-"+c.want.Error(), f.do(c.args...), c.args[0])
+	}
+	assert.Contains(t, f.run("LCS big big"), "too long for LCS")
+	assert.Zero(t, f.store.OpenChanges())
+}
+
+func TestRangeRemovalIsOneChange(t *testing.T) {
+	f := newFixture(t, Config{})
+	for i := range 500 {
+		f.pipeline(words("RPUSH list e"), words("ZADD zset 1 m"+strconv.Itoa(i)))
+	}
+	for _, line := range []string{
+		"LPOP list 100", "LTRIM list 100 -1", "LREM list 100 e", "ZPOPMAX zset 100", "ZREMRANGEBYRANK zset 0 99", "RENAME zset moved", "FLUSHALL",
+	} {
+		f.commit()
+		f.run(line)
+		assert.Len(t, f.commit(), 1, line)
+	}
+}
+
+// fill sets keys until the store is at its limit.
+func (f *fixture) fill() {
+	for i := 0; f.run("SET filler"+strconv.Itoa(i)+" x") == "+OK"; i++ {
+		require.Less(f.t, i, 10_000, "the limit never came")
+	}
+	for f.run("APPEND filler0 x")[0] == ':' {
+		require.Less(f.t, f.store.Peek(0, "filler0").Len(), 10_000)
+	}
+}
+
+func TestAtTheMemoryLimit(t *testing.T) {
+	f := newFixture(t, Config{MaxMemoryBytes: 64 << 10})
+	for range 9 {
+		require.Equal(t, "$-1", f.do(lockArguments("EVAL", lockScript, "held", "")...))
+	}
+	f.pipeline(words("SET plain token NX PX 30000"), words("SET permits 9"))
+	f.fill()
+	keysBefore, oom := f.store.UserKeys(), "-"+string(errOOM)
+
+	assert.Equal(t, oom, f.do(lockArguments("EVAL", lockScript, "new", "")...))
+	assert.Equal(t, oom, f.run("INCR new"))
+	assert.Equal(t, oom, f.run("SET redisson_unlock_latch:x 1 PX 100"))
+	assert.Equal(t, oom, f.do("EVAL", "redis.call('del','permits') redis.pcall('set','new',string.rep('x',999))", "0"))
+	reply, _ := f.exec(nil, words("DEL permits"), []string{"SET", "new", strings.Repeat("x", 999)})
+	assert.Equal(t, Refused, reply.Outcome)
+	assert.Equal(t, keysBefore, f.store.UserKeys(), "nothing is evicted or half done")
+
+	assert.Equal(t, ":1", f.do(lockArguments("EVAL", renewScript, "held", "")...))
+	assert.Equal(t, "+OK", f.run("SET plain token XX PX 30000"))
+	assert.Equal(t, ":10", f.run("INCRBY permits 1"))
+	assert.Equal(t, "$-1", f.do(lockArguments("EVAL", lockScript, "held", "")...), "the holder re-enters")
+	sha := strings.TrimPrefix(f.do("SCRIPT", "LOAD", unlockScript), "$40 ")
+	for holds := 9; holds >= 0; holds-- {
+		assert.Equal(t, choose(holds == 0, ":1", ":0"), f.do(lockArguments("EVALSHA", sha, "held", strconv.Itoa(holds))...))
+	}
+	assert.Equal(t, "OK", f.node(SubscribeRequest(f.client, ToChannel, "waiting")))
+
+	f.run("FLUSHALL")
+	assert.Equal(t, ":1", f.run("INCR new"))
+}

@@ -1,0 +1,73 @@
+package command
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/lockserver/lockserver/luaengine"
+	"github.com/lockserver/lockserver/store"
+)
+
+func TestScriptErrorKeepsWritesAndLimitUndoesThem(t *testing.T) {
+	f := newFixture(t, Config{Lua: luaengine.Limits{Work: 100_000}})
+	assert.Contains(t, f.do("EVAL", "redis.call('incr','n') error('late')", "0"), "late")
+	assert.Regexp(t, "^-", f.do("EVAL", "redis.call('incr','n') while true do end", "0"))
+	assert.Equal(t, "$1 1", f.run("GET n"))
+}
+
+func TestCommandsAreBilledToTheScript(t *testing.T) {
+	f := newFixture(t, Config{Lua: luaengine.Limits{Work: 200_000}})
+	f.do(repeated("RPUSH long", "e", 5000)...)
+	f.run("RPUSH short e")
+	const search = "for i=1,50 do redis.call('lpos',KEYS[1],'none') end return 1"
+	assert.Equal(t, ":1", f.do("EVAL", search, "1", "short"))
+	assert.Regexp(t, "^-", f.do("EVAL", search, "1", "long"))
+}
+
+func TestExecOfManyScriptsIsBounded(t *testing.T) {
+	f := newFixture(t, Config{})
+	costly := []string{"EVAL", "local s = string.rep('x', 1e6) for i=1,20 do redis.call('exists', s) end", "0"}
+	reply, lines := f.exec(nil, slices.Repeat([][]string{costly}, 2000)...)
+	assert.Equal(t, Refused, reply.Outcome)
+	assert.Equal(t, []string{"-" + string(errTooMuch)}, lines[:1])
+}
+
+func TestScriptCacheFollowsTheStore(t *testing.T) {
+	const source = "return 7"
+	for name, forget := range map[string]func(*fixture){
+		"abandon": func(f *fixture) { f.store.Abandon() },
+		"replace": func(f *fixture) { f.store.Replace(store.New()) },
+		"flush":   func(f *fixture) { f.run("SCRIPT FLUSH") },
+	} {
+		f := newFixture(t, Config{})
+		f.do("EVAL", source, "0")
+		require.Equal(t, ":7", f.do("EVALSHA", strings.ToUpper(luaengine.SHA(source)), "0"))
+		forget(f)
+		assert.Equal(t, "-"+string(errNoScript), f.do("EVALSHA", luaengine.SHA(source), "0"), name)
+	}
+
+	leader, follower := newFixture(t, Config{}), newFixture(t, Config{})
+	leader.do("SCRIPT", "LOAD", source)
+	for _, c := range leader.commit() {
+		require.NoError(t, follower.store.Apply(c))
+	}
+	assert.Equal(t, ":7", follower.do("EVALSHA", luaengine.SHA(source), "0"))
+}
+
+func TestFullScriptCache(t *testing.T) {
+	const limit = 16 << 10
+	f := newFixture(t, Config{ScriptCacheBytes: limit})
+	for i := range maxCompiledScripts + 50 {
+		require.Equal(t, ":"+strconv.Itoa(i), f.do("EVAL", "return "+strconv.Itoa(i), "0"))
+	}
+	assert.Len(t, f.executor.compiled.bySource, maxCompiledScripts)
+	assert.Equal(t, "$40 "+luaengine.SHA(lockScript), f.do("SCRIPT", "LOAD", lockScript), "EVAL leaves room")
+	assert.Contains(t, f.do("SCRIPT", "LOAD", "--"+strings.Repeat("x", limit/2)), "script cache is full")
+	_, bytes := ScriptCacheUse(f.store)
+	assert.LessOrEqual(t, bytes, int64(limit))
+}
