@@ -145,12 +145,5 @@ func parseFloat(arg string, otherwise replyError) (float64, error) {
 	return 0, otherwise
 }
 
-// readLooseFloat is readFloat where Redis is lenient: leading space is skipped and "" is zero.
-func readLooseFloat(text string) (f float64, inRange, ok bool) {
-	if text == "" {
-		return 0, true, true
-	}
-	return readFloat(strings.TrimLeft(text, cSpaces))
-}
-
+// cSpaces are what C skips before a number.
 const cSpaces = " \t\n\v\f\r"

@@ -123,9 +123,9 @@ func (x *Executor) sorted(v store.Value, o sortOptions) ([]sortItem, error) {
 			return nil, err
 		}
 		if item.hasText && !o.alpha {
-			var inRange bool
-			if item.number, inRange, _ = readLooseFloat(item.text); !inRange {
-				return nil, replyError("ERR One or more scores can't be converted into double")
+			var err error
+			if item.number, err = parseFloat(item.text, "ERR One or more scores can't be converted into double"); err != nil {
+				return nil, err
 			}
 		}
 	}

@@ -51,7 +51,7 @@ func (kind rangeKind) ranks(v store.Value, low, high string) (from, to int, err 
 // rankOfScore counts the members that come before a range starts, or up to where it ends.
 func rankOfScore(v store.Value, bound string, isEnd bool) (int, error) {
 	text, exclusive := strings.CutPrefix(bound, "(")
-	score, _, ok := readLooseFloat(text)
+	score, _, ok := readFloat(strings.TrimLeft(cmp.Or(text, "0"), cSpaces)) // laxer than a score, as in Redis
 	if !ok {
 		return 0, replyError("ERR min or max is not a float")
 	}
