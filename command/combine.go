@@ -161,9 +161,11 @@ func (x *Executor) replaceKey(key string, class eventClasses, event string, coun
 		x.delete(key)
 		return
 	}
-	x.store.Delete(x.db, key, store.Deleted)
+	if !x.store.Delete(x.db, key, store.Deleted) {
+		x.notifyIn(x.db, newKeyEvents, "new", key)
+	}
 	for i := 0; i < count && x.store.BytesSince(x.stepStart) <= maxStepBytes; i++ {
 		add(i) // past the limit the step is undone, so the rest would be wasted
 	}
-	x.notify(class, event, key)
+	x.notifyIn(x.db, class, event, key)
 }

@@ -98,6 +98,8 @@ func (x *Executor) runScript(script *luaengine.Script, keys, argv []string, read
 	x.script, x.mayBlock = scriptRun{running: true, readOnly: readOnly || noWrites}, false
 	reply, err := x.lua.Run(script, keys, argv, x.client.Protocol, x.luaCall)
 	x.script, x.db = scriptRun{}, db
+	// A script has a budget of its own, which may be larger; this bounds an EXEC of many.
+	x.work = workBefore + min(x.lua.Spent()/luaWorkPerElement, maxWork/2)
 	if err != nil {
 		return resp.Null, limitError(err.Error())
 	}
