@@ -69,6 +69,7 @@ func TestBreakFreesOnlyTheNamedGrantAndWakesItsWaiters(t *testing.T) {
 	token := operator.info("l").get("token").Int()
 
 	assert.False(t, operator.breakLock("l", earlier))
+	assert.False(t, operator.breakLock("other", token))
 	waiter.Admin = false
 	assert.Contains(t, waiter.do("LOCK", "BREAK", "l", strconv.FormatInt(token, 10)).String(), "NOPERM")
 	assert.Contains(t, waiter.do("EVAL", `return redis.call('lock', 'break', 'l', ARGV[1])`, "0", strconv.FormatInt(token, 10)).String(), "NOPERM")

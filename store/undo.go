@@ -1,5 +1,7 @@
 package store
 
+import "slices"
+
 type undoKind uint8
 
 const (
@@ -35,7 +37,7 @@ func (s *Store) remember(kind undoKind, space Space, key string) *undo {
 }
 
 func (s *Store) revert(undos []undo) {
-	for i := len(undos) - 1; i >= 0; i-- {
+	for i := range slices.Backward(undos) {
 		switch u := &undos[i]; u.kind {
 		case undoLink:
 			s.link(u.space, s.find(u.space, u.key), u.previous)
