@@ -93,7 +93,7 @@ func (x *Executor) runScript(script *luaengine.Script, keys, argv []string, read
 	if readOnly && script.Flags.Has(luaengine.Shebang) && !noWrites {
 		return resp.Error("ERR Can not execute a script with write flag using *_ro command."), nil
 	}
-	db, start := x.db, x.store.Mark()
+	db, start, workBefore := x.db, x.store.Mark(), x.work
 	x.locks.BeginScript(locks.Script{Space: db, Keys: keys, Argv: argv})
 	x.script, x.mayBlock = scriptRun{running: true, readOnly: readOnly || noWrites}, false
 	reply, err := x.lua.Run(script, keys, argv, x.client.Protocol, x.luaCall)

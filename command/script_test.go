@@ -31,8 +31,9 @@ func TestCommandsAreBilledToTheScript(t *testing.T) {
 
 func TestExecOfManyScriptsIsBounded(t *testing.T) {
 	f := newFixture(t, Config{})
-	costly := []string{"EVAL", "local s = string.rep('x', 1e6) for i=1,20 do redis.call('exists', s) end", "0"}
-	reply, lines := f.exec(nil, slices.Repeat([][]string{costly}, 2000)...)
+	f.do("SET", "big", strings.Repeat("x", 1<<20))
+	costly := []string{"EVAL", "for i=1,8 do redis.call('setrange', 'big', 0, 'y') end", "0"}
+	reply, lines := f.exec(nil, slices.Repeat([][]string{costly}, 40)...)
 	assert.Equal(t, Refused, reply.Outcome)
 	assert.Equal(t, []string{"-" + string(errTooMuch)}, lines[:1])
 }
