@@ -20,8 +20,10 @@ const (
 	unauthenticatedRequestBytes = 16 << 10
 	// flushBytes is how many bytes of replies a pipeline gathers before it writes them.
 	flushBytes = 64 << 10
-	// loginTimeout keeps strangers from using up the connection limit.
-	loginTimeout  = 10 * time.Second
+	// These two keep strangers from using up the connection limit. A person may be typing AUTH.
+	handshakeTimeout = 10 * time.Second
+	loginTimeout     = time.Minute
+
 	lingerTimeout = time.Second
 )
 
@@ -47,11 +49,12 @@ type conn struct {
 	finished      bool // no further command is read
 	unreadInput   bool // finished in the middle of the client's input
 
-	request     command.Request
-	pipeline    pipeline
-	transaction transaction
-	subscriber  *subscriber // nil until the first subscription
-	backup      backupStream
+	request         command.Request
+	pipeline        pipeline
+	transaction     transaction
+	subscriber      *subscriber // nil until the first subscription
+	subscribedBytes int
+	backup          backupStream
 
 	// Shared.
 	woken, killed atomic.Bool
@@ -117,7 +120,7 @@ func (c *conn) shakeHands() bool {
 	if !ok {
 		return true
 	}
-	timeout := time.AfterFunc(loginTimeout, c.kill)
+	timeout := time.AfterFunc(handshakeTimeout, c.kill)
 	defer timeout.Stop()
 	err := secure.Handshake()
 	if err != nil && !errors.Is(err, io.EOF) && c.alive() && !c.dismissed.Load() {
@@ -221,13 +224,18 @@ func (c *conn) flush() {
 	if c.subscriber != nil {
 		c.out = c.subscriber.takeMessages(c.out)
 	}
+	c.writeOut()
+}
+
+// writeOut is flush without messages, so it is safe in the middle of a reply.
+func (c *conn) writeOut() {
 	if len(c.out) == 0 {
 		return
 	}
-	if _, err := c.stream.Write(c.out); err != nil {
-		if errors.Is(err, errSlowReader) {
-			c.dropSlowReader()
-		}
+	switch _, err := c.stream.Write(c.out); {
+	case errors.Is(err, errSlowReader), !c.authenticated && c.socket.pending.Load() > flushBytes:
+		c.dropSlowReader()
+	case err != nil:
 		c.kill()
 	}
 	if c.out = c.out[:0]; cap(c.out) > 2*flushBytes {

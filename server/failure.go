@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/lockserver/lockserver/cluster"
-	"github.com/lockserver/lockserver/command"
 	"github.com/lockserver/lockserver/resp"
 )
 
@@ -24,7 +23,7 @@ func notApplied(err error) bool { return errors.Is(err, cluster.ErrNotApplied) }
 // failure is the reply to a command whose request failed. Clients resend on TRYAGAIN by themselves,
 // and they resend the whole pipeline, so it is only for one of which nothing can have taken effect.
 func (c *conn) failure(err error, failed call) resp.Value {
-	unapplied := notApplied(err) || failed.spec != nil && failed.spec.Is(command.ReadOnly)
+	unapplied := notApplied(err)
 	if unapplied {
 		c.server.stats.refuse(refusedNoLeader)
 	} else {

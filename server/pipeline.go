@@ -1,8 +1,10 @@
 package server
 
 import (
+	"slices"
 	"time"
 
+	"github.com/lockserver/lockserver/cluster"
 	"github.com/lockserver/lockserver/command"
 	"github.com/lockserver/lockserver/resp"
 )
@@ -100,11 +102,11 @@ func (c *conn) sendPipeline(calls ...call) (command.Reply, error) {
 	for _, call := range calls {
 		c.request.Add(call.args)
 	}
-	return c.send(c.request.String())
+	return c.send(c.request.String(), calls)
 }
 
 // send runs a request in the cluster, for the commands of this turn.
-func (c *conn) send(request string) (command.Reply, error) {
+func (c *conn) send(request string, calls []call) (command.Reply, error) {
 	p := &c.pipeline
 	p.answered = true
 	c.lastRequest.Store(c.lastActive.Load())
@@ -116,12 +118,17 @@ func (c *conn) send(request string) (command.Reply, error) {
 	}
 	encoded, err := c.caller.Do(request)
 	if err != nil {
+		if !slices.ContainsFunc(calls, mayWrite) {
+			err = cluster.ErrNotApplied // a read leaves nothing behind, whatever became of it
+		}
 		p.stalled, p.applied = true, p.applied || !notApplied(err)
 		return command.Reply{}, err
 	}
 	p.applied = true
 	return command.DecodeReply(encoded)
 }
+
+func mayWrite(c call) bool { return !c.spec.Is(command.ReadOnly) }
 
 // relayReplies answers calls that ran together and so share the time that they took.
 func (c *conn) relayReplies(reply *command.Reply, calls []call, took time.Duration) {

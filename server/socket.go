@@ -113,6 +113,9 @@ func (s *socket) nextChunk() []byte {
 	return chunk
 }
 
+// SetWriteDeadline does nothing. TLS sets one in the past as it closes, which would lose the backlog.
+func (s *socket) SetWriteDeadline(time.Time) error { return nil }
+
 // Close sends the backlog, if the client takes it, and closes the connection. Only the goroutine
 // that writes may call it; others close the inner Conn.
 func (s *socket) Close() error {

@@ -10,7 +10,12 @@ import (
 	"github.com/lockserver/lockserver/resp"
 )
 
-const subscriptionKinds = 3
+const (
+	subscriptionKinds = 3
+	// maxSubscriptionBytes bounds one connection's channels and patterns, which every node stores
+	// and the memory limit does not refuse.
+	maxSubscriptionBytes = 8 << 20
+)
 
 // kindPrefix turns "subscribe", "unsubscribe" and "message" into their names for each kind.
 var kindPrefix = [subscriptionKinds]string{command.ToChannel: "", command.ToPattern: "p", command.ToShardChannel: "s"}
@@ -30,6 +35,9 @@ func (c *conn) inSubscribedMode() bool {
 }
 
 func (c *conn) subscribe(kind command.SubscriptionKind, names []string) resp.Value {
+	if c.subscribedBytes+argumentBytes(names) > maxSubscriptionBytes {
+		return resp.Errorf("ERR the names that one connection subscribes to may take %d bytes", maxSubscriptionBytes)
+	}
 	c.resubscribe(c.planStep(kind, names, true))
 	return answered
 }
@@ -85,13 +93,15 @@ func (c *conn) planStep(kind command.SubscriptionKind, names []string, joins boo
 	}
 	wanted, after := c.subscriber.wanted[kind], c.profile
 	s := &step{kind: kind, joins: joins, awaited: map[string]struct{}{}}
-	for _, name := range names {
+	for i, name := range names {
 		if _, has := wanted[name]; has != joins {
 			s.awaited[name] = struct{}{}
 			if joins {
 				wanted[strings.Clone(name)] = struct{}{}
+				c.subscribedBytes += argumentBytes(names[i : i+1])
 			} else {
 				delete(wanted, name)
+				c.subscribedBytes -= argumentBytes(names[i : i+1])
 			}
 		}
 		after.subscriptions[kind] = len(wanted)
@@ -142,7 +152,7 @@ func (c *conn) dropSubscriptions() {
 			continue
 		}
 		request := command.UnsubscribeRequest(c.profile.Client, command.SubscriptionKind(kind), names...)
-		if !c.server.node.Status().Ready || !succeeds(c.caller, request) {
+		if c.server.killed.Err() != nil || !c.server.node.Status().Ready || !succeeds(c.caller, request) {
 			c.server.hub.noteOrphans()
 			return
 		}

@@ -127,7 +127,7 @@ func (c *conn) exec([]string) resp.Value {
 	case t.dirty:
 		return resp.NullArray
 	}
-	reply, err := c.send(t.encode(&c.request))
+	reply, err := c.send(t.encode(&c.request), t.calls)
 	switch {
 	case err != nil:
 		return c.failure(err, call{})
@@ -142,8 +142,11 @@ func (c *conn) exec([]string) resp.Value {
 	for i, queued := range t.calls {
 		if queued.spec.Executable() {
 			c.relayReplies(&reply, t.calls[i:i+1], 0)
-		} else {
+		} else if !c.killed.Load() {
 			c.reply(c.runSession(queued.spec, queued.args))
+		}
+		if len(c.out) >= flushBytes {
+			c.writeOut()
 		}
 	}
 	return answered

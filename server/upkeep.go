@@ -12,10 +12,12 @@ import (
 
 const (
 	upkeepInterval = 250 * time.Millisecond
-	// The leader takes a node for down after this much silence, if its stream has broken or not.
+	// The leader takes a node for down after downTime of silence, of having no stream or of lagging
+	// by more than maxServingLag entries, and after deadTime with neither stream nor answers.
 	// A needless change of master makes clients drop their commands in flight, hence the patience.
-	brokenSilence = 500 * time.Millisecond
-	openSilence   = 1500 * time.Millisecond
+	downTime      = 1500 * time.Millisecond
+	deadTime      = 500 * time.Millisecond
+	maxServingLag = 4096
 	// goneSilence is when PUBLISH stops counting a silent node's subscribers. It has closed them.
 	goneSilence = 2 * cluster.HoldTime
 )
@@ -26,17 +28,23 @@ const (
 type keeper struct {
 	*Server
 	caller     *cluster.Caller
-	introduced bool            // the subscriptions of earlier boots are dropped
-	swept      map[string]bool // nodes whose subscriptions were dropped in their present silence
+	introduced bool // the subscriptions of earlier boots are dropped
+
+	// While this node leads:
+	swept   map[string]bool      // nodes whose subscriptions were dropped in their present silence
+	lastFit map[string]time.Time // when each follower was last able to serve
 }
 
 func (s *Server) upkeep(ctx context.Context) {
-	k := &keeper{Server: s, caller: s.node.NewCaller(), swept: map[string]bool{}}
+	k := &keeper{Server: s, caller: s.node.NewCaller(), swept: map[string]bool{}, lastFit: map[string]time.Time{}}
 	for s.node.WaitReady(ctx) == nil {
 		k.keepOwnRecord()
 		k.keepOwnSubscriptions()
 		if followers := s.node.Followers(); followers != nil {
 			k.keepOthers(followers)
+		} else {
+			clear(k.swept)
+			clear(k.lastFit)
 		}
 		if t := s.topology(); k.introduced && t.serves(s.self.ID) && t.serves(t.masterID) {
 			s.registered.Store(true)
@@ -118,10 +126,17 @@ func (k *keeper) keepOwnSubscriptions() {
 	}
 }
 
+func (k *keeper) isDown(f cluster.Follower) bool {
+	if _, known := k.lastFit[f.ID]; !known || f.Connected && f.Lag <= maxServingLag {
+		k.lastFit[f.ID] = time.Now()
+	}
+	return max(f.SilentFor, time.Since(k.lastFit[f.ID])) > downTime || !f.Connected && f.SilentFor > deadTime
+}
+
 // keepOthers is the leader's part.
 func (k *keeper) keepOthers(followers []cluster.Follower) {
 	for _, f := range followers {
-		if f.SilentFor > openSilence || !f.Connected && f.SilentFor > brokenSilence {
+		if k.isDown(f) {
 			k.unlist(k.topology(), f.ID)
 		}
 		k.swept[f.ID] = f.SilentFor > goneSilence && (k.swept[f.ID] || k.send(command.DropSubscribersRequest(f.ID, 0)))
