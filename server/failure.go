@@ -31,7 +31,7 @@ func (c *conn) failure(err error, failed call) resp.Value {
 	}
 	switch script := recogniseOldRedisson(failed); {
 	case script == oldRenewal:
-		return resp.Error("ASK 0 " + c.server.topology().masterOr(c.server.self).Addr)
+		return c.stallRenewal(c.server.node.Status().CutOffFor)
 	case !unapplied:
 		return errOutcomeUnknown
 	case script == oldLockScript || c.pipeline.applied:

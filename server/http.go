@@ -36,7 +36,7 @@ func (s *Server) serveHTTP() (stop func()) {
 			Ready: s.Ready, Metrics: s.metrics,
 			Users: s.config.Users, Loopback: access.IsLoopback(s.HTTPAddr()), NoAuth: s.config.NoAuth, Hosts: s.config.HTTPHosts,
 		}),
-		ReadTimeout: loginTimeout, WriteTimeout: httpTimeout, IdleTimeout: httpTimeout, MaxHeaderBytes: maxHTTPHeaderBytes,
+		ReadTimeout: handshakeTimeout, WriteTimeout: httpTimeout, IdleTimeout: httpTimeout, MaxHeaderBytes: maxHTTPHeaderBytes,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
 	}
 	var running sync.WaitGroup

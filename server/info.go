@@ -42,6 +42,9 @@ func info(c *conn, args []string) resp.Value {
 		return slices.ContainsFunc(args[1:], func(arg string) bool { return strings.EqualFold(arg, name) })
 	}
 	all, defaults := asked("all") || asked("everything"), len(args) == 1 || asked("default")
+	if asked("replication") {
+		c.server.discovered.Store(true)
+	}
 	var w infoWriter
 	for _, section := range infoSections {
 		if all || defaults && section.byDefault || asked(section.title) {

@@ -82,6 +82,11 @@ func (c *conn) runPipeline() {
 func (c *conn) runCalls(calls []call) int {
 	started := c.server.now()
 	c.noteActivity(calls[len(calls)-1].spec, started)
+	if m := c.server.move.Load(); m != nil && len(calls) == 1 && !c.pipeline.applied && c.reader.Buffered() == 0 && m.defers(calls[0]) {
+		c.lastRequest.Store(int64(started))
+		c.reply(errMoving)
+		return 1
+	}
 	reply, err := c.sendPipeline(calls...)
 	if err != nil {
 		for _, call := range calls {

@@ -5,6 +5,9 @@ import (
 	"encoding/hex"
 	"regexp"
 	"slices"
+	"time"
+
+	"github.com/lockserver/lockserver/resp"
 )
 
 // oldScript is a kind of script that Redisson 3.16 to 3.22 must not be sent TRYAGAIN for: it
@@ -16,8 +19,7 @@ const (
 	otherScript oldScript = iota
 	// oldLockScript gets a plain error.
 	oldLockScript
-	// oldRenewal gets ASK, the one error after which the watchdog tries again, and without limit.
-	// After any other it stops for good, and the holder never learns. A renewal is safe to repeat.
+	// oldRenewal gets no error, after which the watchdog would stop for good, unknown to the holder.
 	oldRenewal
 )
 
@@ -40,4 +42,19 @@ func recogniseOldRedisson(failed call) oldScript {
 		return oldLockScript
 	}
 	return otherScript
+}
+
+// movedOnTime after a node is cut off, each client that has another node to go to has gone.
+const movedOnTime = 9 * time.Second
+
+// stallRenewal makes the watchdog send its renewal again, which is safe whatever became of the last.
+//
+// Silence does that three times, 4.5 s apart, and each goes to the master of the day. ASK does it
+// without limit, but ties the renewal to this node. So ASK is for clients that have stayed.
+func (c *conn) stallRenewal(cutOffFor time.Duration) resp.Value {
+	if cutOffFor > movedOnTime {
+		return resp.Error("ASK 0 " + c.socket.LocalAddr().String())
+	}
+	c.finished, c.replies = true, repliesOff
+	return answered
 }

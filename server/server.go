@@ -50,8 +50,10 @@ type Server struct {
 	pause   pauseWatch
 	warned  sync.Map // a warning's text -> when it was last logged
 
-	topologyChanged chan struct{} // wakes upkeep
-	registered      atomic.Bool   // the cluster knows of this start
+	topologyChanged chan struct{}        // wakes upkeep
+	registered      atomic.Bool          // the cluster knows of this start
+	discovered      atomic.Bool          // a client has asked which node is the master
+	move            atomic.Pointer[move] // set while a closing master's clients leave
 	cutOff          atomic.Bool
 	phase           atomic.Int32 // how far shutdown has come
 

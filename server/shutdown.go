@@ -90,12 +90,14 @@ func (s *Server) handOver(ctx context.Context) {
 	if !s.othersServe() {
 		return
 	}
+	s.beginMove()
 	s.node.Retire(ctx)
 	s.phase.Store(withdrawn)
 	signal(s.topologyChanged)
 	awaitFor(ctx, cluster.HoldTime, func() bool { return !s.othersServe() || !s.topology().serves(s.self.ID) })
 	awaitFor(ctx, s.config.DrainTime, func() bool { return !s.othersServe() || !s.busyWithin(quietTime) })
 
+	s.move.Store(nil)
 	s.stopAccepting()
 	s.phase.Store(hangingUp)
 	awaitFor(ctx, hangUpTime, func() bool { return !s.busyWithin(quietTime) })

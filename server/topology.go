@@ -67,6 +67,7 @@ func (s *Server) currentTopology() (topology, bool) {
 // asks another node.
 func discovery(answer func(s *Server, t topology, args []string) resp.Value) handler {
 	return func(c *conn, args []string) resp.Value {
+		c.server.discovered.Store(true)
 		t, ok := c.server.currentTopology()
 		if !ok {
 			return errCutOff
