@@ -7,7 +7,7 @@ import (
 )
 
 // FormatDouble prints f as Redis prints a score, or a Lua number passed to a command: whole numbers
-// as integers, others with the fewest digits that read back as f.
+// as integers, others with enough digits to read back as f.
 func FormatDouble(f float64) string {
 	switch {
 	case math.IsNaN(f):
@@ -21,13 +21,25 @@ func FormatDouble(f float64) string {
 	case f == math.Trunc(f) && math.Abs(f) <= 1<<62:
 		return strconv.FormatInt(int64(f), 10)
 	}
-	mantissa, exponentText, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
-	exponent, _ := strconv.Atoi(exponentText)
-	digits := len(strings.NewReplacer("-", "", ".", "").Replace(mantissa))
-	lastDigit := exponent - digits + 1 // the power of ten that the last digit stands for
-	size := max(exponent, -exponent)
-	if lastDigit >= 0 && size < digits+7 || lastDigit < 0 && (lastDigit > -7 || size < 4) {
-		return strconv.FormatFloat(f, 'f', -1, 64)
+	if f < 0 {
+		return "-" + FormatDouble(-f)
 	}
-	return mantissa + "e" + exponentText[:1] + strconv.Itoa(size)
+	number, lastDigit := decimal(f) // lastDigit is the power of ten that the last digit stands for
+	digits := strconv.FormatUint(number, 10)
+	whole := len(digits) + lastDigit // how many digits come before the point
+	size := max(whole-1, 1-whole)
+	switch {
+	case lastDigit >= 0 && size < len(digits)+7:
+		return digits + strings.Repeat("0", lastDigit)
+	case lastDigit >= 0 || lastDigit <= -7 && size >= 4:
+		mantissa, sign := strings.TrimSuffix(digits[:1]+"."+digits[1:], "."), "+"
+		if whole < 1 {
+			sign = "-"
+		}
+		return mantissa + "e" + sign + strconv.Itoa(size)
+	case whole > 0:
+		return digits[:whole] + "." + digits[whole:]
+	default:
+		return "0." + strings.Repeat("0", -whole) + digits
+	}
 }
