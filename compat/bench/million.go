@@ -213,7 +213,7 @@ func (m *crowded) awaitExpiry() {
 // bring one about.
 func liveHeap(t harness.T, node *harness.Node) float64 {
 	const collections = "go_gc_duration_seconds_count"
-	c, garbage := dial(t, node.Addr), strings.Repeat("x", 4<<20)
+	c, garbage := dial(t, node.Addr), strings.Repeat("x", 512<<10)
 	echo, want := bulk(garbage), metric(t, node, collections)+2
 	for deadline := time.Now().Add(harness.Patience); metric(t, node, collections) < want; {
 		harness.Check(t, c.do(echo, "ECHO", garbage))
