@@ -85,6 +85,7 @@ func NewExecutor(s *store.Store, config Config) *Executor {
 	}
 	x := &Executor{store: s, config: config, locks: locks.NewTracker(s), lua: luaengine.New(config.Lua), born: time.Now()}
 	x.luaCall = x.callFromScript
+	x.lua.Log, x.lua.Allowed = x.logFromScript, x.allowedFromScript
 	return x
 }
 

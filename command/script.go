@@ -1,6 +1,8 @@
 package command
 
 import (
+	"context"
+	"log/slog"
 	"strings"
 
 	"github.com/lockserver/lockserver/locks"
@@ -132,6 +134,22 @@ func (x *Executor) callFromScript(args []string) resp.Value {
 	}
 	x.lua.Charge((x.work-workBefore+len(x.store.Since(start)))*luaWorkPerElement, x.store.BytesSince(start))
 	return reply
+}
+
+// logFromScript is redis.log.
+func (x *Executor) logFromScript(level int, message string) {
+	const shownBytes = 1024
+	levels := [...]slog.Level{slog.LevelDebug, slog.LevelDebug, slog.LevelInfo, slog.LevelWarn}
+	x.config.Log.Log(context.Background(), levels[level], "a script logged", "text", message[:min(len(message), shownBytes)])
+}
+
+// allowedFromScript is redis.acl_check_cmd.
+func (x *Executor) allowedFromScript(args []string) (bool, error) {
+	spec, known := find(args)
+	if !known {
+		return false, replyError("ERR Invalid command passed to redis.acl_check_cmd()")
+	}
+	return x.client.Admin || !spec.Is(Admin), nil
 }
 
 // scriptLoad works at the memory limit, as Redisson may need it to release a lock.

@@ -81,7 +81,8 @@ func TestFaultsOfGopherLua(t *testing.T) {
 		`return select('#',unpack({},1,7997))`:                                                                          "7997",
 		`local t={} return t.a.b`:                                                                                       "ERR user_script:1: attempt to index field 'a' (a nil value)",
 		`return redis.call('x',922337203685477,0.1+0.2,-0)`:                                                             "x,922337203685477,0.30000000000000004,0",
-		`redis.call('fail')`:                                                                                            "WRONGTYPE no",
+		`error('a\r\nb')`:    "ERR user_script:1: a  b",
+		`redis.call('fail')`: "WRONGTYPE no",
 	} {
 		requireReply(t, e, want, source)
 	}

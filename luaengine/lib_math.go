@@ -13,7 +13,7 @@ func mathLibrary() library {
 		"max": extreme(func(a, b float64) bool { return a > b }), "min": extreme(func(a, b float64) bool { return a < b }),
 		"atan2": ofTwo(math.Atan2), "fmod": ofTwo(math.Mod), "mod": ofTwo(math.Mod), "pow": ofTwo(power),
 		"random": mathRandom, "randomseed": mathRandomSeed, "modf": mathModf, "frexp": mathFrexp,
-		"ldexp": func(e *Engine) int { return e.pushNumber(math.Ldexp(e.numberArg(1), e.intArg(2))) },
+		"ldexp": mathLdexp,
 	}
 	for name, f := range map[string]func(float64) float64{
 		"abs": math.Abs, "ceil": math.Ceil, "floor": math.Floor, "sqrt": math.Sqrt,
@@ -91,6 +91,11 @@ func mathModf(e *Engine) int {
 		fraction = math.Copysign(0, x)
 	}
 	return e.pushNumber(whole) + e.pushNumber(fraction)
+}
+
+func mathLdexp(e *Engine) int {
+	exponent := e.intArg(2)
+	return e.pushNumber(math.Ldexp(e.numberArg(1), exponent))
 }
 
 func mathFrexp(e *Engine) int {

@@ -75,8 +75,8 @@ func (e *Engine) formatArg(out *buffer, d directive, n int) {
 	case 'e', 'E', 'f', 'g', 'G':
 		d.addFloat(out, e.numberArg(n))
 	case 'c':
-		if c := byte(e.intArg(n)); c != 0 {
-			d.addPadded(out, "", string([]byte{c}), false)
+		if code := e.longArg(n); byte(code) != 0 && code == e.intArg(n) {
+			d.addPadded(out, "", string([]byte{byte(code)}), false)
 		} else if !d.has('-') { // the C string ends here
 			out.repeat(' ', d.width-1)
 		}

@@ -16,9 +16,11 @@ func helpers() [codegen.HelperCount]builtin {
 	return [...]builtin{
 		codegen.Get: opGet, codegen.Set: opSet, codegen.NewTable: opNewTable, codegen.SetItems: opSetItems,
 		codegen.NewArg: opNewArg, codegen.NewClosure: opNewClosure, codegen.Concat: opConcat,
-		codegen.Length: opLength, codegen.ForBound: opForBound,
-		codegen.Modulo: arithmetic("__mod", func(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) }),
-		codegen.Power:  arithmetic("__pow", power),
+		codegen.Length: opLength, codegen.ForBound: opForBound, codegen.Negate: opNegate,
+		codegen.Multiply: arithmetic("__mul", func(a, b float64) float64 { return a * b }),
+		codegen.Divide:   arithmetic("__div", func(a, b float64) float64 { return a / b }),
+		codegen.Modulo:   arithmetic("__mod", func(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) }),
+		codegen.Power:    arithmetic("__pow", power),
 	}
 }
 
@@ -28,16 +30,19 @@ func stringArithmetic() map[string]builtin {
 	return map[string]builtin{
 		"__add": arithmetic("__add", func(a, b float64) float64 { return a + b }),
 		"__sub": arithmetic("__sub", func(a, b float64) float64 { return a - b }),
-		"__mul": arithmetic("__mul", func(a, b float64) float64 { return a * b }),
-		"__div": arithmetic("__div", func(a, b float64) float64 { return a / b }),
-		"__unm": func(e *Engine) int {
-			n, ok := e.toNumber(e.arg(1))
-			if !ok {
-				e.failOperand(arithmeticVerb, e.arg(1), 0)
-			}
-			return e.pushNumber(-n)
-		},
 	}
+}
+
+func opNegate(e *Engine) int {
+	v := e.arg(1)
+	if n, ok := e.toNumber(v); ok {
+		return e.pushNumber(-n)
+	}
+	handler := e.event(v, "__unm")
+	if handler == lua.LNil {
+		e.failOperand(arithmeticVerb, v, 0)
+	}
+	return e.push(e.apply(handler, v, v))
 }
 
 const arithmeticVerb = "perform arithmetic on"

@@ -95,16 +95,22 @@ func (f *function) callHelper(helper Helper, results int, args ...syntax.Expr) {
 
 // operate pushes the result of a helper that stands in for an operator.
 func (f *function) operate(helper Helper, line int, operands ...syntax.Expr) {
-	// The first operand goes first, so that a chain such as a[i][j][k]... needs no more registers.
-	base := f.free
-	if _, simple := bare(operands[0]).(*syntax.Local); simple || f.known(operands[0]) != nil {
+	base, first, rest := f.free, operands[0], operands[1:]
+	switch _, simple := bare(first).(*syntax.Local); {
+	case helper != Concat && len(rest) == 1 && f.readLast(first):
 		f.pushHelper(helper)
-		f.push(operands[0])
-	} else {
-		f.pushRegister(f.push(operands[0]))
+		f.pushConstant(lua.LNil)
+		f.push(rest[0])
+		f.emit(lua.OP_MOVE, base+1, f.push(first), 0)
+		f.free, rest = f.free-1, nil
+	case simple || f.known(first) != nil:
+		f.pushHelper(helper)
+		f.push(first)
+	default: // the operand goes first, so that a long chain such as a[i][j][k] needs no more registers
+		f.pushRegister(f.push(first))
 		f.emitWide(lua.OP_LOADK, base, f.constant(f.runtime.Helpers[helper]))
 	}
-	for _, operand := range operands[1:] {
+	for _, operand := range rest {
 		f.push(operand)
 	}
 	f.line = line

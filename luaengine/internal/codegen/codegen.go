@@ -28,6 +28,9 @@ const (
 	NewClosure               // count of upvalues; only bills for the closure that follows
 	Concat                   // operands...
 	Length                   // operand
+	Negate                   // operand
+	Multiply                 // left, right
+	Divide                   // left, right
 	Modulo                   // left, right
 	Power                    // left, right
 	ForBound                 // a bound; gives a number if it can

@@ -73,10 +73,16 @@ func (f *function) operand(e syntax.Expr) int {
 	return f.inRegister(e)
 }
 
-// operands evaluates both sides of an operator. Lua reads a local variable on the left last, which
-// shows when the right side assigns to it.
+// readLast reports whether an operator's left side is read after its right. Lua does so for a local
+// variable, which shows when the right side calls a function that assigns to it.
+func (f *function) readLast(left syntax.Expr) bool {
+	local, ok := bare(left).(*syntax.Local)
+	return ok && local.Owner == f.tree && boxed(local.Variable)
+}
+
+// operands evaluates both sides of an operator.
 func (f *function) operands(e *syntax.Binary) (left, right int) {
-	if local, ok := bare(e.Left).(*syntax.Local); ok && local.Owner == f.tree {
+	if f.readLast(e.Left) {
 		right = f.operand(e.Right)
 		left = f.operand(e.Left)
 	} else {
@@ -157,20 +163,22 @@ func (f *function) index(to int, e *syntax.Index) {
 }
 
 func (f *function) unary(to int, e *syntax.Unary) {
-	if e.Operator == "#" {
+	switch e.Operator {
+	case "#":
 		f.operate(Length, e.Line, e.Operand)
-		return
+	case "-":
+		f.operate(Negate, e.Line, e.Operand)
+	default:
+		f.emit(lua.OP_NOT, to, f.inRegister(e.Operand), 0)
 	}
-	op, operand := lua.OP_UNM, f.inRegister(e.Operand)
-	if e.Operator == "not" {
-		op = lua.OP_NOT
-	}
-	f.line = e.Line
-	f.emit(op, to, operand, 0)
-	f.noteOperands(e.Operand)
 }
 
-var arithmeticOps = map[string]int{"+": lua.OP_ADD, "-": lua.OP_SUB, "*": lua.OP_MUL, "/": lua.OP_DIV}
+// The machine turns a result of -0 into 0, which a product can give from ordinary numbers, and has
+// its own idea of "%". So only sums and differences are left to it.
+var (
+	arithmeticOps     = map[string]int{"+": lua.OP_ADD, "-": lua.OP_SUB}
+	arithmeticHelpers = map[string]Helper{"*": Multiply, "/": Divide, "%": Modulo, "^": Power}
+)
 
 // arithmetic is the one kind of expression that may write to any register.
 func (f *function) arithmetic(to int, e *syntax.Binary) bool {
@@ -187,11 +195,11 @@ func (f *function) binary(to int, e *syntax.Binary) {
 	if f.arithmetic(to, e) {
 		return
 	}
+	if helper, ok := arithmeticHelpers[e.Operator]; ok {
+		f.operate(helper, e.Line, e.Left, e.Right)
+		return
+	}
 	switch e.Operator {
-	case "%":
-		f.operate(Modulo, e.Line, e.Left, e.Right)
-	case "^":
-		f.operate(Power, e.Line, e.Left, e.Right)
 	case "..":
 		f.operate(Concat, e.Line, concatOperands(e)...)
 	case "and", "or":
