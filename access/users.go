@@ -125,6 +125,9 @@ func parseUsers(path string, text []byte) ([]login, error) {
 		if password == "" || !isAdmin && !strings.EqualFold(role, "app") {
 			return nil, fmt.Errorf(`%s line %d: expected "NAME app PASSWORD" or "NAME admin PASSWORD"`, path, i+1)
 		}
+		if slices.ContainsFunc(strings.Fields(password)[1:], func(word string) bool { return word[0] == '#' }) {
+			return nil, fmt.Errorf("%s line %d: a # after the password could be a comment or part of it: put comments on lines of their own", path, i+1)
+		}
 		if was, seen := admin[name]; seen && was != isAdmin {
 			return nil, fmt.Errorf("%s line %d: an earlier line gives this user another role", path, i+1)
 		}

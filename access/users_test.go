@@ -113,6 +113,7 @@ func TestBadCredentialsNameTheCauseAndNoSecret(t *testing.T) {
 		"line 2: expected":        {UsersFile: newFile(t, "\nshop hunter2 app")},
 		"line 1: expected":        {UsersFile: newFile(t, "hunter2 app")},
 		"another role":            {UsersFile: newFile(t, "a app hunter2\na admin hunter2")},
+		"lines of their own":      {UsersFile: newFile(t, "a app hunter2 # until March")},
 		"names no user":           {UsersFile: newFile(t, "# hunter2")},
 	} {
 		_, err := NewUsers(c, quiet)

@@ -84,5 +84,5 @@ func dialAdvice(err error) string {
 	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
 		return " (it hung up: if it serves TLS pass --tls or --cacert, and check that --server is its client port)"
 	}
-	return " (check --server and the TLS flags)"
+	return " (check the TLS flags, and that --server is its client port)"
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -66,6 +67,14 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 }
 
 func newParser(grammar *cli, options ...kong.Option) (*kong.Kong, error) {
+	// Compose and Helm write a setting that was left out as an empty variable.
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "LOCKSERVER_") {
+			if err := os.Unsetenv(name); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return kong.New(grammar, append(options,
 		kong.Name("lockserver"),
 		kong.Description("A replicated lock server that speaks the Redis protocol. With no arguments it runs one durable node on this machine."),

@@ -160,6 +160,7 @@ func TestVariablesSetFlagsAsPeopleTypeThem(t *testing.T) {
 	t.Setenv("LOCKSERVER_PEERS", " n1 = a:1, n2=[::1]:2 ,")
 	t.Setenv("LOCKSERVER_MAX_MEMORY", "1.5 gib")
 	t.Setenv("LOCKSERVER_MAX_CONNECTIONS", "7")
+	t.Setenv("LOCKSERVER_NO_AUTH", "")
 	t.Setenv("LOCKSERVER_VERSION", "1.0") // common in images, and no request for --version
 	var grammar cli
 	parser, err := newParser(&grammar)

@@ -64,7 +64,7 @@ func serveDefaults() kong.Vars {
 }
 
 func (c *serveCommand) Run(ctx context.Context, term terminal) error {
-	log := c.Log.logger(term.err)
+	log := c.Log.logger(term.err).With("node", c.ID)
 	defer tuneRuntime(log)()
 	config, err := c.config(log)
 	if err != nil {

@@ -41,6 +41,7 @@ func TestMain(m *testing.M) {
 func packaged(t *testing.T, pattern string) string {
 	root := harness.Root(t)
 	dist.once.Do(func() {
+		//nolint:usetesting // it outlives the test that happens to come first
 		if dist.dir, dist.err = os.MkdirTemp("", "lockserver-dist-"); dist.err == nil {
 			dist.output, dist.err = exec.Command("make", "-C", root, "dist", "DIST="+dist.dir,
 				"VERSION="+packagedVersion, "PLATFORMS=linux-"+runtime.GOARCH).CombinedOutput()

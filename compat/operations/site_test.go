@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -69,10 +70,7 @@ func (s *site) join(number int) *host {
 
 // try runs a lockserver command on a host, in the page's shell for an operator.
 func (s *site) try(h *host, args string) (string, error) {
-	env := map[string]string{}
-	for name, value := range assignments(strings.ReplaceAll(s.block("export LOCKSERVER_SERVER"), "export ", "")) {
-		env[name] = value
-	}
+	env := maps.Collect(assignments(strings.ReplaceAll(s.block("export LOCKSERVER_SERVER"), "export ", "")))
 	line := h.command(env, append([]string{"lockserver"}, strings.Fields(args)...)...)
 	output, err := exec.Command(line[0], line[1:]...).CombinedOutput()
 	return string(output), err

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"time"
-
 )
 
 // stagingTTL clears away the half-written key of an import that was killed.
