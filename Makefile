@@ -15,6 +15,7 @@ test: test-unit test-compat
 
 test-unit:
 	go test -race ./...
+	go test -run Killers ./luaengine # under a memory cap, which the race detector would exceed
 
 test-compat: build
 	cd compat && go test -count=1 -timeout 20m ./...
@@ -34,11 +35,11 @@ chaos: build
 	cd compat && go test -count=1 -timeout 0 -v ./java -run ThroughFaults -long
 
 dist:
-	rm -rf $(DIST)/lockserver[-_]*
+	rm -f $(DIST)/lockserver-*.tar.gz $(DIST)/lockserver_*.deb
 	for platform in $(PLATFORMS); do \
 		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(GO_BUILD) -o $(DIST)/$$platform/lockserver ./cmd/lockserver || exit; \
 	done
-	deploy/package.sh '$(VERSION)' $(DIST)
+	deploy/package.sh '$(VERSION)' $(DIST) $(PLATFORMS)
 
 clean:
 	rm -rf bin dist

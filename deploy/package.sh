@@ -1,8 +1,9 @@
 #!/bin/sh
-# package.sh VERSION DIR: turns each DIR/OS-ARCH/lockserver into an archive and,
-# for Linux, a .deb. `make dist` runs it from the top of the checkout.
+# package.sh VERSION DIR OS-ARCH...: turns each DIR/OS-ARCH/lockserver into an
+# archive and, for Linux, a .deb. `make dist` runs it from the top of the checkout.
 set -eu
 version=${1#v} dist=$2
+shift 2
 umask 022
 
 # A Debian version starts with a digit, and a hyphen would begin its revision.
@@ -15,7 +16,7 @@ build_deb() {
 	root=$1/deb
 	mkdir -p "$root/DEBIAN" "$root/usr/bin" "$root/usr/lib/systemd/system" "$root/etc/lockserver" "$root/usr/share/doc/lockserver"
 	cp "$1/lockserver" "$root/usr/bin/"
-	cp -R "$1/README.md" "$1/docs" deploy/alerts.yaml "$root/usr/share/doc/lockserver/"
+	cp -R docs deploy/alerts.yaml "$root/usr/share/doc/lockserver/"
 	cp LICENSE "$root/usr/share/doc/lockserver/copyright"
 	cp deploy/debian/lockserver.service "$root/usr/lib/systemd/system/"
 	cp deploy/debian/lockserver.env "$root/etc/lockserver/"
@@ -36,14 +37,14 @@ build_deb() {
 	dpkg-deb --root-owner-group -Zgzip --build "$root" "$dist/lockserver_${deb_version}_$2.deb"
 }
 
-for built in "$dist"/*-*/; do
-	platform=$(basename "$built")
-	cp -R LICENSE README.md docs "$built"
-	tar -czf "$dist/lockserver-$version-$platform.tar.gz" -C "$built" lockserver LICENSE README.md docs
+for platform; do
+	built=$dist/$platform
+	cp -R LICENSE docs "$built"
+	tar -czf "$dist/lockserver-$version-$platform.tar.gz" -C "$built" lockserver LICENSE docs
 	case $platform in
 	linux-*) build_deb "$built" "${platform#linux-}" ;;
 	esac
 	rm -r "$built"
 done
 cd "$dist"
-sha256sum lockserver* >SHA256SUMS
+sha256sum lockserver[-_]*.* >SHA256SUMS
