@@ -86,6 +86,10 @@ func openState(cfg Config, dir string, fail func(error)) (_ *disk, err error) {
 		return nil, err
 	}
 	d.closers = append(d.closers, db)
+	// A killed node leaves writes in the page cache. It is about to find them, and vouch for them.
+	if err := syncTree(dir); err != nil {
+		return nil, fmt.Errorf("cannot sync the data directory %s: %w", cfg.Dir, err)
+	}
 	d.stable = haltingStable{db, failDisk}
 	if d.identity, err = loadIdentity(db, cfg); err != nil {
 		return nil, err
@@ -100,7 +104,7 @@ func openState(cfg Config, dir string, fail func(error)) (_ *disk, err error) {
 	if last, _ := d.log.LastIndex(); max(last, d.snapshots.latest().Index) > 0 && d.identity.cluster() == "" {
 		return nil, damaged(cfg.Dir, errors.New(nodeFile+" is lost"))
 	}
-	return d, errors.Join(makePrivate(dir), syncDirs(filepath.Join(dir, logDir), dir, cfg.Dir, filepath.Dir(filepath.Clean(cfg.Dir))))
+	return d, errors.Join(makePrivate(dir), syncPaths(filepath.Join(dir, logDir), dir, cfg.Dir, filepath.Dir(filepath.Clean(cfg.Dir))))
 }
 
 func lockState(cfg Config, dir string) (*raftboltdb.BoltStore, error) {
@@ -134,9 +138,19 @@ func makePrivate(dir string) error {
 	})
 }
 
-func syncDirs(dirs ...string) error {
-	for _, dir := range dirs {
-		f, err := os.Open(dir)
+// syncTree syncs a directory and all that is in it.
+func syncTree(dir string) error {
+	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		return syncPaths(path)
+	})
+}
+
+func syncPaths(paths ...string) error {
+	for _, path := range paths {
+		f, err := os.Open(path)
 		if errors.Is(err, fs.ErrPermission) {
 			continue // a parent that the node may not read is not one that it created anything in
 		}

@@ -131,9 +131,13 @@ func (l *logStore) termAt(index uint64) uint64 {
 }
 
 // stalled reports whether an append is taking far longer than its size explains.
-func (l *logStore) stalled() bool {
-	overdueAt := l.overdueAt.Load()
-	return overdueAt != nil && time.Now().After(*overdueAt)
+func (l *logStore) stalled() bool { return l.stalledFor() > 0 }
+
+func (l *logStore) stalledFor() time.Duration {
+	if overdueAt := l.overdueAt.Load(); overdueAt != nil {
+		return time.Since(*overdueAt)
+	}
+	return 0
 }
 
 // GetLog implements raft.LogStore.

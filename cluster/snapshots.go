@@ -11,6 +11,9 @@ import (
 	"github.com/hashicorp/raft"
 )
 
+// unfinishedSuffix ends the name of a snapshot's directory until the snapshot is complete.
+const unfinishedSuffix = ".tmp"
+
 // snapshotStore is Raft's, with the latest snapshot at hand and each fault of the disk reported.
 type snapshotStore struct {
 	raft.SnapshotStore
@@ -35,7 +38,7 @@ func openSnapshots(cfg Config, stateDir string, fail func(error)) (*snapshotStor
 func removeUnfinished(dir string) error {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) == ".tmp" {
+		if filepath.Ext(entry.Name()) == unfinishedSuffix {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
 		}
 	}
@@ -70,6 +73,10 @@ func (s *snapshotStore) Create(version raft.SnapshotVersion, index, term uint64,
 	membersIndex uint64, trans raft.Transport,
 ) (raft.SnapshotSink, error) {
 	sink, err := s.SnapshotStore.Create(version, index, term, members, membersIndex, trans)
+	if err == nil && s.dir != "" {
+		// Raft syncs a snapshot's files but not their names, which a power loss could then take.
+		err = syncPaths(filepath.Join(s.dir, sink.ID()+unfinishedSuffix))
+	}
 	return &snapshotSink{SnapshotSink: sink, store: s}, s.check(err)
 }
 

@@ -60,9 +60,10 @@ func (n *Node) lag() uint64 {
 	return max(n.leaderCommit.Load(), n.raft.CommitIndex(), applied) - applied
 }
 
-// noteReadiness reports whether the node is ready, and remembers when it last was.
+// noteReadiness reports whether the node is ready, and remembers when it last was. A follower whose
+// disk hangs is not: it still forwards requests, but applies nothing and so wakes no subscriber.
 func (n *Node) noteReadiness() bool {
-	ready := n.router.wait() == nil && n.hasLeader() && n.lag() <= maxReadyLag
+	ready := n.router.wait() == nil && n.hasLeader() && n.lag() <= maxReadyLag && n.disk.log.stalledFor() < raftTimeout
 	if ready {
 		n.lastReady.Store(new(time.Now()))
 	}
