@@ -46,7 +46,7 @@ func outcomeOf(reply wire.Reply) outcome {
 		return unknown
 	case reply.Kind != wire.Error:
 		return served
-	case strings.HasPrefix(reply.Text, "TRYAGAIN "):
+	case strings.HasPrefix(reply.Text, "TRYAGAIN "), strings.HasSuffix(reply.Text, "the command was not applied"):
 		return notApplied
 	case strings.HasPrefix(reply.Text, "ERR outcome unknown"):
 		return unknown

@@ -23,6 +23,7 @@ const clockPollInterval = 50 * time.Millisecond
 
 func TestMain(m *testing.M) {
 	if clockFile := os.Getenv(clockFileVariable); clockFile == "" {
+		_ = flag.Set("test.parallel", "4") // the tests mostly wait; the command line still overrides this
 		m.Run()
 	} else if err := serveEmbedded(clockFile, os.Args[2:]); err != nil {
 		log.Fatal(err)

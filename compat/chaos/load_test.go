@@ -197,7 +197,7 @@ func (l *load) tally() map[string]int {
 		case f.reply.Kind == wire.Closed:
 			counts["commands on a closed connection"]++
 		case outcomeOf(f.reply) == notApplied:
-			counts["commands answered TRYAGAIN"]++
+			counts["commands answered as not applied"]++
 		default:
 			counts["commands answered outcome unknown"]++
 		}

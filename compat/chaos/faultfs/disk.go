@@ -50,11 +50,16 @@ func Mount(dir string) (*Disk, error) {
 
 func (d *Disk) mount() (err error) {
 	cached := time.Hour // only the kernel changes a mounted disk
-	d.server, err = fs.Mount(d.dir, &node{disk: d, object: d.root}, &fs.Options{
-		MountOptions: fuse.MountOptions{DirectMount: true, FsName: "faultfs", DisableXAttrs: true},
-		EntryTimeout: &cached, AttrTimeout: &cached,
-	})
-	return err
+	files := fs.NewNodeFS(&node{disk: d, object: d.root}, &fs.Options{EntryTimeout: &cached, AttrTimeout: &cached})
+	if d.server, err = fuse.NewServer(files, d.dir, &fuse.MountOptions{DirectMount: true, FsName: "faultfs", DisableXAttrs: true}); err != nil {
+		return err
+	}
+	go d.server.Serve() // until Unmount
+
+	// WaitMount opens a file without O_CLOEXEC. A child forked meanwhile would keep the disk busy.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return d.server.WaitMount()
 }
 
 // Unmount needs every program that used the disk to have exited.
