@@ -41,7 +41,6 @@ func init() {
 		session("acl|whoami", 2, NoScript),
 		session("command", -1, 0),
 		session("command|count", 2, 0),
-		session("command|docs", -2, 0),
 		session("command|getkeys", -3, 0),
 		session("command|help", 2, 0),
 		session("command|info", -2, 0),

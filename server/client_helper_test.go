@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"io"
 	"net"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -89,9 +90,7 @@ func (c *client) read() string {
 	c.t.Helper()
 	require.NoError(c.t, c.SetReadDeadline(time.Now().Add(patience)))
 	line, err := c.input.ReadString('\n')
-	if timeout, ok := err.(net.Error); ok && timeout.Timeout() {
-		c.t.Fatal("no reply")
-	}
+	require.NotErrorIs(c.t, err, os.ErrDeadlineExceeded, "no reply")
 	if err != nil {
 		return closed
 	}
@@ -106,7 +105,7 @@ func (c *client) read() string {
 			return closed
 		}
 		return `"` + string(text[:n]) + `"`
-	case !strings.Contains("*~>%", line[:1]) || n < 0:
+	case !strings.ContainsAny(line[:1], "*~>%") || n < 0:
 		return line
 	case line[0] == '%':
 		n *= 2

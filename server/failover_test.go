@@ -1,10 +1,14 @@
 package server_test
 
 import (
+	"log/slog"
 	"net"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -204,6 +208,25 @@ func TestAClosingMasterDefersEachRedissonLockScriptOnce(t *testing.T) {
 	require.NoError(t, <-stopped)
 }
 
+func TestANodeWhoseDiskFailsStopsWithTheCause(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), "data")
+	s, err := server.Start(t.Context(), server.Config{Listen: "127.0.0.1:0", DataDir: dir, Logger: slog.New(slog.DiscardHandler)})
+	require.NoError(t, err)
+	c := dial(t, s.Addr())
+	c.expect("SET k v", "+OK")
+	require.NoError(t, os.RemoveAll(dir))
+	require.NoError(t, os.WriteFile(dir, nil, 0o600))
+	c.send("RAFT SNAPSHOT")
+	select {
+	case <-s.Done():
+	case <-time.After(patience):
+		require.Fail(t, "the node goes on", "%v", s.Kill())
+	}
+	assert.ErrorIs(t, s.Wait(), syscall.ENOTDIR)
+	assert.False(t, s.Ready())
+}
+
 func TestRaftSubcommands(t *testing.T) {
 	cluster := startCluster(t)
 	c, removed := dial(t, cluster.Leader().Addr()), cluster.Follower()
@@ -218,7 +241,7 @@ func TestRaftSubcommands(t *testing.T) {
 	}
 	restored, _, err := raftfsm.ReadSnapshot(strings.NewReader(backup.String()))
 	require.NoError(t, err)
-	assert.True(t, restored.Peek(0, "big").Text() == value)
+	assert.Equal(t, value, restored.Peek(0, "big").Text())
 	abandoned := dial(t, removed.Addr())
 	abandoned.do("RAFT BACKUP")
 	abandoned.Close()

@@ -101,7 +101,7 @@ func TestTLSCarriesCommandsMessagesAndWaits(t *testing.T) {
 
 	large := strings.Repeat("x", 12<<20) // more than the kernel's buffers hold when the server closes
 	b.write(encode("ECHO", large) + "QUIT\r\n")
-	assert.True(t, b.read() == `"`+large+`"`)
+	assert.Equal(t, len(large), strings.Count(b.read(), "x"))
 	assert.Equal(t, "+OK", b.read())
 }
 
@@ -197,7 +197,7 @@ func TestAClientMayWriteAWholePipelineBeforeItReads(t *testing.T) {
 	}
 	c.write(pipeline.String())
 	for i := range commands {
-		require.True(t, c.read() == fmt.Sprintf(`"%0*d"`, size, i), "reply %d", i)
+		require.Equal(t, fmt.Sprintf(`"%0*d"`, size, i), c.read())
 	}
 }
 

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -51,11 +52,11 @@ func (c *conn) enqueue(spec *command.Spec, args []string) {
 // argumentBytes is the memory that args hold.
 func argumentBytes(args []string) int {
 	const overhead = 24 // a string header, and the framing that stays in the command's allocation
-	bytes := overhead * len(args)
+	total := overhead * len(args)
 	for _, arg := range args {
-		bytes += len(arg)
+		total += len(arg)
 	}
-	return bytes
+	return total
 }
 
 // runPipeline runs and answers the gathered commands.
@@ -140,6 +141,9 @@ func (c *conn) relayReplies(reply *command.Reply, calls []call, took time.Durati
 	for _, call := range calls {
 		encoded := reply.Next()
 		c.relay(encoded)
+		if bytes.HasPrefix(encoded, []byte("-OOM ")) {
+			c.server.stats.refuse(refusedMemory)
+		}
 		c.server.stats.count(call.spec, took/time.Duration(len(calls)), isError(encoded))
 		c.server.slowlog.record(c, call.args, took/time.Duration(len(calls)))
 	}

@@ -23,7 +23,7 @@ func startRedis(t *testing.T, options ...string) *client {
 		require.NotEqual(t, "true", os.Getenv("CI"), "redis-server is missing")
 		t.Skip("skipped the comparison with real Redis: redis-server is not on PATH")
 	}
-	dir, err := os.MkdirTemp("", "redis") // a socket's path must be short
+	dir, err := os.MkdirTemp("", "redis") //nolint:usetesting // a socket's path must be short
 	require.NoError(t, err)
 	path := filepath.Join(dir, "socket")
 	redis := exec.Command("redis-server", append([]string{"--port", "0", "--unixsocket", path, "--dir", dir, "--save", ""}, options...)...)
@@ -34,17 +34,18 @@ func startRedis(t *testing.T, options ...string) *client {
 	return newClient(t, conn)
 }
 
-// compare sends the lines to both, and compares all replies up to that of a closing ECHO.
+// compare sends each line to both as one pipeline, from the state of a new connection.
 func compare(t *testing.T, redis, ours *client, script string) {
 	t.Helper()
 	for line := range strings.Lines(strings.TrimSpace(script)) {
 		var replies [2][]string
 		for i, c := range []*client{redis, ours} {
-			c.send(append(strings.Split(strings.TrimSpace(line), " ; "), "RESET", "ECHO end")...)
-			for reply := c.read(); reply != `"end"` && reply != closed && !(len(replies[i]) > 0 && replies[i][len(replies[i])-1] == "+RESET" && strings.HasPrefix(reply, "-NOAUTH")); reply = c.read() {
+			c.send(append(strings.Split(strings.TrimSpace(line), " ; "), "RESET")...)
+			for reply := c.read(); reply != "+RESET" && reply != closed; reply = c.read() {
 				replies[i] = append(replies[i], helloReply.ReplaceAllString(reply, "$1 hello $2"))
 			}
 		}
+		assert.NotEmpty(t, replies[0], line)
 		assert.Equal(t, replies[0], replies[1], line)
 	}
 }
@@ -73,7 +74,7 @@ func TestSessionCommandsAnswerAsRedisDoes(t *testing.T) {
 		CONFIG SET slowlog-max-len x ; CONFIG SET slowlog-max-len 1 slowlog-max-len 1 ; CONFIG SET slowlog-max-len 7 ; CONFIG GET slowlog-max-len
 		CONFIG SET notify-keyspace-events Egx ; CONFIG GET notify-keyspace-events ; CONFIG SET notify-keyspace-events "" ; CONFIG RESETSTAT
 		COMMAND GETKEYS get ; COMMAND GETKEYS foo ; COMMAND GETKEYS ping a ; COMMAND GETKEYS mset a 1 b 2 ; COMMAND GETKEYS eval x 1 k a
-		COMMAND INFO foo ; COMMAND DOCS foo ; COMMAND LIST FILTERBY foo x ; COMMAND LIST FILTERBY PATTERN hse?nx
+		COMMAND INFO foo ; COMMAND LIST FILTERBY foo x ; COMMAND LIST FILTERBY PATTERN hse?nx
 		EXEC ; DISCARD ; MULTI ; MULTI ; EXEC ; MULTI ; SET k 1 ; DISCARD ; GET k
 		MULTI ; WATCH a ; PING ; EXEC
 		MULTI ; nosuch ; SET k 1 ; EXEC ; MULTI ; GET ; EXEC ; GET k ; MULTI ; EXEC x ; EXEC

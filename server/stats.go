@@ -16,13 +16,14 @@ const (
 	refusedPassword                   // wrong
 	refusedOutput                     // too slow a reader
 	refusedTransaction                // too much queued
+	refusedMemory                     // at the limit of stored data
 	refusedNoLeader                   // not applied
 	refusedUnknown                    // outcome unknown
 	refusalCauses
 )
 
 func (r refusal) String() string {
-	return [...]string{"connections", "protocol", "password", "output", "transaction", "no_leader", "outcome_unknown"}[r]
+	return [...]string{"connections", "protocol", "password", "output", "transaction", "memory", "no_leader", "outcome_unknown"}[r]
 }
 
 // stats are this node's counters. They only rise; CONFIG RESETSTAT moves INFO's starting point.

@@ -8,12 +8,12 @@ import (
 	"github.com/lockserver/lockserver/resp"
 )
 
-// COMMAND describes the command table to clients.
+// COMMAND describes the command table to clients. There is no COMMAND DOCS: without it redis-cli
+// uses its own help and hints, which are complete.
 func init() {
 	handle(map[string]handler{
 		"command":         func(*conn, []string) resp.Value { return describeRows(command.All()) },
 		"command|count":   func(*conn, []string) resp.Value { return resp.Int(len(command.All())) },
-		"command|docs":    commandDocs,
 		"command|getkeys": commandGetKeys,
 		"command|help":    help,
 		"command|info":    func(_ *conn, args []string) resp.Value { return describeRows(lookUpRows(args[2:])) },
@@ -77,23 +77,6 @@ func categories(spec *command.Spec) []string {
 	add(spec.Group == "connection" || spec.Group == "scripting", spec.Group)
 	add(spec.Group == "transactions", "transaction")
 	return names
-}
-
-func commandDocs(_ *conn, args []string) resp.Value { return documentRows(lookUpRows(args[2:])) }
-
-func documentRows(specs []*command.Spec) resp.Value {
-	var docs []resp.Value
-	for _, spec := range specs {
-		if spec == nil {
-			continue
-		}
-		fields := resp.Bulks("summary", "See docs/commands.md of lockserver.", "group", spec.Group)
-		if spec.Subcommands != nil {
-			fields = append(fields, resp.Bulk("subcommands"), documentRows(spec.Subcommands))
-		}
-		docs = append(docs, resp.Bulk(spec.Name), resp.Map(fields...))
-	}
-	return resp.Map(docs...)
 }
 
 func commandGetKeys(_ *conn, args []string) resp.Value {

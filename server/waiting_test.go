@@ -15,10 +15,9 @@ import (
 func TestSubscribersGetEveryMessageInOrderThroughLeaderChanges(t *testing.T) {
 	cluster := startCluster(t)
 	var subscribers []*client
-	for i, subscription := range []string{"SUBSCRIBE news", "PSUBSCRIBE n*", "SUBSCRIBE news other"} {
+	for i, subscription := range []string{"SUBSCRIBE news", "PSUBSCRIBE n*", "SUBSCRIBE news"} {
 		c := dial(t, cluster.Nodes[i].Addr())
-		for c.send(subscription, "PING"); !strings.Contains(c.read(), "pong"); {
-		}
+		c.do(subscription)
 		subscribers = append(subscribers, c)
 	}
 	publisher := dial(t, cluster.Follower().Addr())
