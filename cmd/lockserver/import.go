@@ -63,7 +63,7 @@ func (c *importCommand) Run(ctx context.Context, term terminal) error {
 	}
 	counts, err := im.Run(ctx, databases)
 	if err != nil {
-		return fmt.Errorf("stopped after %d keys: %w", counts.Copied, err)
+		return fmt.Errorf("%w; stopped after %d keys, so pass --replace when you run it again", err, counts.Copied)
 	}
 	after, err := importer.Inspect(source)
 	if err != nil {

@@ -77,31 +77,27 @@ func TestDistinctLockNamesLeaveNothingBehind(t *testing.T) {
 	require.Positive(t, heapBefore)
 
 	takeLocks(t, database(t, cluster.Leader().Addr, 0))
+	loaded := diskBytes(cluster.Nodes[0].DataDir)
+	require.Less(t, loaded, int64(256<<20), "the log is not compacted under load")
 
 	for _, node := range cluster.Nodes {
 		client := database(t, node.Addr, 0)
-		loaded := diskBytes(node.DataDir)
-		require.Less(t, loaded, int64(256<<20), "the log is not compacted under load")
 		var heap float64
+		var disk int64
 		harness.Await(t, node.ID+" to be back at its level", func() error {
+			// The latest entries stay in memory, and on disk those since the snapshot before last.
+			for range 20 {
+				do(t, client, []any{"SET", "key", 1}, []any{"DEL", "key"})
+			}
+			do(t, client, []any{"RAFT", "SNAPSHOT"})
 			series := scrape(t, node)
-			if heap = series[liveHeap]; series["lockserver_keys"] > 0 || heap > heapBefore+heapSlack {
-				return fmt.Errorf("%.0f keys, and the heap went from %.0f to %.0f", series["lockserver_keys"], heapBefore, heap)
+			heap, disk = series[liveHeap], diskBytes(node.DataDir)
+			if series["lockserver_keys"] > 0 || heap > heapBefore+heapSlack || disk > diskBefore+diskSlack {
+				return fmt.Errorf("%.0f keys; the heap went from %.0f to %.0f, and the disk from %d to %d", series["lockserver_keys"], heapBefore, heap, diskBefore, disk)
 			}
 			return nil
 		})
-		// The log keeps what came after the snapshot before last.
-		harness.Await(t, node.ID+" to free its disk", func() error {
-			for range 10 {
-				do(t, client, []any{"SET", "key", 1})
-			}
-			do(t, client, []any{"DEL", "key"}, []any{"RAFT", "SNAPSHOT"})
-			if disk := diskBytes(node.DataDir); disk > diskBefore+diskSlack {
-				return fmt.Errorf("the disk went from %d to %d", diskBefore, disk)
-			}
-			return nil
-		})
-		t.Logf("%s after %d names: live heap %.1f -> %.1f MiB; disk %d -> %d MiB, and %d after two snapshots",
-			node.ID, *lockNames, heapBefore/(1<<20), heap/(1<<20), diskBefore>>20, loaded>>20, diskBytes(node.DataDir)>>20)
+		t.Logf("%s after %d names: live heap %.1f -> %.1f MiB; disk %d -> %d MiB, and %d after snapshots",
+			node.ID, *lockNames, heapBefore/(1<<20), heap/(1<<20), diskBefore>>20, loaded>>20, disk>>20)
 	}
 }

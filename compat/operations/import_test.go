@@ -163,3 +163,23 @@ func TestImportOfOneDatabaseBehindAPassword(t *testing.T) {
 	assert.Equal(t, []string{"three"}, database(t, target.Addr, 3).Keys(t.Context(), "*").Val())
 	assert.Empty(t, database(t, target.Addr, 0).Keys(t.Context(), "*").Val())
 }
+
+func TestImportWarnsOfWritesToTheSource(t *testing.T) {
+	harness.Need(t, "redis-server")
+	t.Parallel()
+	// Redis is the target here, as a node that was paused for long closes its connections.
+	source, target := harness.StartRedis(t), harness.StartRedis(t)
+	from := database(t, source.Addr, 0)
+	do(t, from, []any{"SET", "token", 1})
+
+	// The import reads the source's INFO, and then waits for the paused target.
+	target.Pause()
+	importing := harness.NewProcess(t, filepath.Join(t.TempDir(), "import.log"),
+		harness.Binary(t), "import", "redis://"+source.Addr, "--server", target.Addr, "--timeout", "2m")
+	importing.Start()
+	importing.Await("the import to begin", func() error { return contains(from.ClientList(t.Context()).Val(), "cmd=info") })
+	do(t, from, []any{"INCR", "token"})
+	target.Resume()
+	assert.Zero(t, importing.Wait())
+	assert.Contains(t, importing.Log(), "WARNING: the source was written to")
+}
