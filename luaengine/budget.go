@@ -3,6 +3,7 @@ package luaengine
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
@@ -136,7 +137,7 @@ const (
 // patience is how long a script may run whatever the count says, in case some work is priced too low.
 func (l Limits) patience() time.Duration {
 	const times, least = 40, 10 * time.Second
-	return max(time.Duration(min(l.Work, 1<<40))*unit*times, least)
+	return max(time.Duration(min(l.Work, math.MaxInt32))*unit*times, least)
 }
 
 func (e *Engine) startBudget() {

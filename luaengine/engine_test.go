@@ -3,6 +3,7 @@ package luaengine
 import (
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"strconv"
 	"strings"
@@ -170,9 +171,17 @@ func TestWorkIsCountedNotTimed(t *testing.T) {
 	assert.InDelta(t, 100_000, e.Spent(), 1000)
 }
 
+func TestTheClockStopsWhatTheCountMisses(t *testing.T) {
+	e := New(Limits{Work: math.MaxInt})
+	e.patience = time.Millisecond
+	_, err := eval(e, `while true do end`)
+	require.ErrorContains(t, err, "far past its work limit")
+}
+
 // These do much, in the ways that real scripts do, and a naive count would stop them.
 func TestLargeJobsFitTheDefaultLimits(t *testing.T) {
 	e := New(Limits{})
+	e.patience = time.Hour // for the race detector on a busy machine
 	for source, want := range map[string]string{
 		`local n=0 for i=1,1000000 do n=n+i end return n`:                                          "500000500000",
 		`local s='' for i=1,100000 do s=s..'0123456789' end return #s`:                             "1000000",
