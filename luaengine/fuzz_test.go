@@ -35,6 +35,7 @@ func FuzzSource(f *testing.F) {
 		[2]string{`for k,v in coroutine.wrap(function() coroutine.yield(1,2) end) do xpcall(error,function() k=v end) end`},
 		[2]string{"--[==[ x ]==] return '\\65\\\n', [[\r\n]], 0x1p-2, not 1 < 2 and -2^2"},
 		[2]string{`local t={5,3,nil,1,[9]=2} table.insert(t,2,0) table.remove(t,1) pcall(table.sort,t) return table.concat(t),unpack(t,-1,9)`},
+		[2]string{`local a do local f = function( end`},
 		[2]string{`return bit.tohex(bit.rol(...,3),-4), math.random(2,1), tonumber(...,36), redis.call(...)`, "7"},
 	)
 }

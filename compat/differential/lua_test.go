@@ -267,10 +267,14 @@ func luaExpand(t *rapid.T, word string, depth int) string {
 	if depth <= 0 {
 		forms = forms[:1]
 	}
-	// rapid favours small numbers, which would starve the later forms.
-	const scatter = 7919
-	form := forms[rapid.IntRange(0, 1000).Draw(t, word)*scatter%len(forms)]
+	form := forms[luaPick(t, len(forms))]
 	return luaWord.ReplaceAllStringFunc(form, func(inner string) string { return luaExpand(t, inner[1:], depth-1) })
+}
+
+// luaPick draws evenly from 0 to n-1. rapid favours small numbers, which would starve the later forms.
+func luaPick(t *rapid.T, n int) int {
+	const scatter = 7919
+	return rapid.IntRange(0, 1000).Draw(t, "pick") * scatter % n
 }
 
 var luaWord = regexp.MustCompile(`\$[a-z]+`)
@@ -296,4 +300,22 @@ func TestLua(t *testing.T) {
 			})
 		})
 	}
+}
+
+// TestLuaSyntax damages programs, and compares what the two parsers say.
+func TestLuaSyntax(t *testing.T) {
+	harness.Need(t, "redis-server")
+	redis, lockserver := harness.StartRedis(t), harness.StartNode(t)
+	junk := strings.Split("|\n|\r\n| |(|)|[|]]|[[|[=|'|.|..|...|,|=|~|e|1|--| end | local | return | function | break |{|}|:|;|\\|\x01", "|")
+	damaged := rapid.Custom(func(t *rapid.T) string {
+		source := "return " + luaExpand(t, rapid.SampledFrom([]string{"program", "expression"}).Draw(t, "word"), 4)
+		at := luaPick(t, len(source))
+		return source[:at] + junk[luaPick(t, len(junk))] + source[min(at+luaPick(t, 3), len(source)):]
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		client := dialTwins(t, redis.Addr, lockserver.Addr, 2)
+		for _, source := range rapid.SliceOfN(damaged, 10, 10).Draw(t, "sources") {
+			client.do("EVAL", "return select(2, loadstring(ARGV[1]))", "0", source)
+		}
+	})
 }

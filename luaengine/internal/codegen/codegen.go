@@ -177,6 +177,9 @@ func (f *function) pushRegister(r int) { f.emit(lua.OP_MOVE, f.reserve(1), r, 0)
 // and a variable that may change later lives in a box that the copies share.
 func (f *function) closure(tree *syntax.Function) {
 	f.callHelper(NewClosure, 0, &syntax.Number{Value: float64(len(tree.Upvalues))})
+	if len(f.proto.FunctionPrototypes) >= maxConstants {
+		f.fail("constant table overflow")
+	}
 	inner := generate(tree, f.source.ChunkName, f.runtime, f.height)
 	f.emitWide(lua.OP_CLOSURE, f.reserve(1), len(f.proto.FunctionPrototypes))
 	f.proto.FunctionPrototypes = append(f.proto.FunctionPrototypes, inner)

@@ -19,10 +19,10 @@ func (p *parser) statements() (body []Stmt) {
 }
 
 // forget ends the scope of all but the first n variables.
-func (p *parser) forget(n int) { p.scope.visible = p.scope.visible[:n] }
+func (s *scope) forget(n int) { s.visible = s.visible[:n] }
 
 func (p *parser) block() []Stmt {
-	defer p.forget(len(p.scope.visible))
+	defer p.scope.forget(len(p.scope.visible))
 	return p.statements()
 }
 
@@ -50,7 +50,7 @@ func (p *parser) statement() Stmt {
 	case p.accept("for"):
 		return p.forStatement(line)
 	case p.accept("repeat"):
-		defer p.forget(len(p.scope.visible))
+		defer p.scope.forget(len(p.scope.visible))
 		p.scope.loops++
 		body := p.statements()
 		p.scope.loops--
@@ -97,7 +97,7 @@ func (p *parser) names() []string {
 }
 
 func (p *parser) forStatement(line int) Stmt {
-	defer p.forget(len(p.scope.visible))
+	defer p.scope.forget(len(p.scope.visible))
 	p.declare("", "", "") // the loop's own state counts towards the limit
 	names := p.names()
 	if len(names) == 1 && p.accept("=") {
