@@ -15,7 +15,7 @@ var (
 
 	errTryAgain       = resp.Error("TRYAGAIN " + noLeaderText)
 	errNotAppliedOnly = resp.Error("ERR " + noLeaderText)
-	errOutcomeUnknown = resp.Error("ERR outcome unknown: this node lost touch with the leader; the command may or may not have been applied")
+	errOutcomeUnknown = resp.Error("ERR outcome unknown: the cluster did not confirm the command in time; it may or may not have been applied")
 )
 
 func notApplied(err error) bool { return errors.Is(err, cluster.ErrNotApplied) }
