@@ -17,8 +17,7 @@ const errPanic limitError = "ERR internal error: the command was undone; see the
 // and is the reply. The error is errWouldBlock, or a limit, for which the caller undoes the step.
 func (x *Executor) dispatch(spec *Spec, args []string) (reply resp.Value, err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
-			x.config.Log.Error("a command panicked and was undone", "command", spec.Name, "cause", cause, "stack", string(debug.Stack()))
+		if x.logPanic(recover(), spec.Name) {
 			reply, err = resp.Null, errPanic
 		}
 	}()
@@ -33,6 +32,13 @@ func (x *Executor) dispatch(spec *Spec, args []string) (reply resp.Value, err er
 		return resp.Error(string(failure)), x.checkLimits(1)
 	}
 	return resp.Null, err
+}
+
+func (x *Executor) logPanic(cause any, in string) (panicked bool) {
+	if cause != nil {
+		x.config.Log.Error("undoing the work of a panic", "in", in, "cause", cause, "stack", string(debug.Stack()))
+	}
+	return cause != nil
 }
 
 // guarded runs the handler, within the rules that the row's flags ask for.

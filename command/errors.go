@@ -1,9 +1,6 @@
 package command
 
-import (
-	"errors"
-	"fmt"
-)
+import "fmt"
 
 // replyError is the text of an error reply, code included. When a handler returns one, the
 // dispatcher undoes whatever that command did; a script or EXEC around it goes on.
@@ -35,10 +32,5 @@ const (
 type limitError string
 
 func (e limitError) Error() string { return string(e) }
-
-func isLimit(err error) bool {
-	_, ok := errors.AsType[limitError](err)
-	return ok
-}
 
 func wrongArity(name string) replyError { return replyError(WrongArity(name).Str) }

@@ -153,9 +153,16 @@ func (x *Executor) beginStep(now func() store.Time) {
 	x.work, x.mayBlock, x.script = 0, false, scriptRun{}
 }
 
-// endStep follows each step that was not undone.
+// endStep follows each step that was not undone. Notes on locks never change a step's result: if they
+// fail, or do not fit in the entry, they alone are dropped.
 func (x *Executor) endStep() {
 	x.announceExpiries()
+	notes := x.store.Mark()
+	defer func() {
+		if x.logPanic(recover(), "lock notes") || x.checkSize(0) != nil {
+			x.rollback(notes)
+		}
+	}()
 	x.locks.End(x.stepStart)
 }
 

@@ -77,8 +77,8 @@ func (x *Executor) checkSize(replyBytes int) error {
 // Redisson's unlock scripts leave a short-lived key with this prefix, to make a resend harmless.
 const unlockLatchPrefix = "redisson_unlock_latch"
 
-// latchReserveBytes is how far past the memory limit those keys may go. They are deleted one round
-// trip later, so this is room for some 100,000 unlocks at once.
+// latchReserveBytes is how far those keys may go past the memory limit and the script cache, which
+// may fill beyond it. They are deleted one round trip later, so this is room for some 100,000 unlocks.
 const latchReserveBytes = 32 << 20
 
 // checkMemory refuses a command that has grown the store past the limit. Judging by the outcome
@@ -90,7 +90,8 @@ func (x *Executor) checkMemory(spec *Spec, args []string, before int64) error {
 		return nil
 	case spec.Is(counter) && after-before < int64(maxIntBytes):
 		return nil
-	case x.script.running && spec.Name == "set" && x.isUnlockLatch(args[1]) && after <= x.config.MaxMemoryBytes+latchReserveBytes:
+	case x.script.running && spec.Name == "set" && x.isUnlockLatch(args[1]) &&
+		after-x.config.MaxMemoryBytes <= x.config.ScriptCacheBytes+latchReserveBytes:
 		return nil
 	default:
 		return errOOM

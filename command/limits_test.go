@@ -120,3 +120,16 @@ func TestAtTheMemoryLimit(t *testing.T) {
 	f.run("FLUSHALL")
 	assert.Equal(t, ":1", f.run("INCR new"))
 }
+
+func TestLockNotesCannotOverfillAnEntry(t *testing.T) {
+	f := newFixture(t, Config{})
+	f.client.Name = strings.Repeat("n", 64)
+	args := words("HSET lock mode read")
+	for i := range 20_000 {
+		args = append(args, testHolder+strconv.Itoa(i), "1")
+	}
+	// The step leaves less room than its notes would take.
+	reply, _ := f.exec(nil, []string{"SET", "big", strings.Repeat("x", maxStepBytes-2<<20)}, args)
+	assert.Equal(t, Ran, reply.Outcome)
+	assert.LessOrEqual(t, f.store.OpenBytes(), maxStepBytes)
+}
