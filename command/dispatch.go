@@ -92,3 +92,11 @@ func bulkOrNull(s string, ok bool) resp.Value {
 	}
 	return resp.Bulk(s)
 }
+
+// choose is a conditional expression. Both values are evaluated.
+func choose[T any](condition bool, then, otherwise T) T {
+	if condition {
+		return then
+	}
+	return otherwise
+}

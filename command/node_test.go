@@ -71,6 +71,8 @@ func TestNotifications(t *testing.T) {
 	assert.Equal(t, "expired a, new a, rpush a", events())
 	f.pipeline(words("LPOP a"), words("GET b"))
 	assert.Equal(t, "lpop a, del a, expired b", events())
+	f.pipeline(words("SADD from 1"), words("SORT from STORE to"), words("SORT from STORE to"))
+	assert.Equal(t, "new from, sadd from, new to, sortstore to, sortstore to", events())
 	f.run("INCRBYFLOAT c nonsense")
 	f.executor.Sweep(f.now)
 	assert.Equal(t, "expired c", events(), "an expiry that a failed command undid is announced once")

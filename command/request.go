@@ -70,7 +70,8 @@ const maxKeptBufferBytes = 64 << 10
 
 // SetClient encodes the header of all later requests, and drops any request under way.
 func (r *Request) SetClient(c Client) {
-	b := append(r.encoded[:0], byte(c.Database), byte(c.Protocol), byte(resp.Flag(c.Admin).Int))
+	b := r.encoded[:0]
+	b = append(b, byte(c.Database), byte(c.Protocol), choose[byte](c.Admin, 1, 0))
 	b = binary.AppendUvarint(binary.AppendUvarint(appendText(b, c.ID.Node), c.ID.Boot), c.ID.Number)
 	r.encoded = appendText(appendText(appendText(b, c.Addr), c.Name), c.User)
 	r.headerBytes = len(r.encoded)

@@ -114,13 +114,6 @@ func (c *combination) parseAggregate(name string) error {
 	return nil
 }
 
-func choose[T any](condition bool, then, otherwise T) T {
-	if condition {
-		return then
-	}
-	return otherwise
-}
-
 func zintercard(x *Executor, args []string) (resp.Value, error) {
 	c, options, err := x.lookupCombination("zintercard", args[1:])
 	if err == nil {

@@ -102,3 +102,11 @@ func TestMatchHasBoundedCost(t *testing.T) {
 	_, steps = matchCounted("*"+text[:50_000]+"b", text)
 	assert.Less(t, steps, 2*maxGlobSteps)
 }
+
+func TestSortReadsNumbersAsStrictlyAsScores(t *testing.T) {
+	f := newFixture(t, Config{})
+	for _, element := range []string{"", " 1", "1e400"} {
+		f.do("RPUSH", "list"+element, element)
+		assert.Equal(t, "-ERR One or more scores can't be converted into double", f.do("SORT", "list"+element), "%q", element)
+	}
+}
