@@ -15,7 +15,7 @@ func (b *bench) embeddedRow(redis *peer) {
 			Listen: harness.FreeAddr(t), DataDir: harness.TempDir(t), Logger: slog.New(slog.DiscardHandler),
 		})
 		harness.Check(t, err)
-		t.Cleanup(func() { node.Kill() })
+		t.Cleanup(func() { _ = node.Kill() })
 		harness.Check(t, node.WaitReady(context.Background()))
 		loadLockScripts(t, node.Addr())
 		servers := map[string]*peer{nameLockserver: {addrs: []string{node.Addr()}}, nameRedis: redis}

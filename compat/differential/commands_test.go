@@ -4,6 +4,7 @@ import (
 	"flag"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -30,6 +31,7 @@ func TestCommands(t *testing.T) {
 		protocol := rapid.IntRange(2, 3).Draw(t, "protocol")
 		client, listener := dialTwins(t, redis.Addr, lockserver.Addr, protocol), dialTwins(t, redis.Addr, lockserver.Addr, protocol)
 		client.do("FLUSHALL")
+		client.fill(rapid.SampledFrom([]int{0, 0, 8, 300}).Draw(t, "members"))
 		client.do("CONFIG", "SET", "notify-keyspace-events", "EA")
 		listener.do("PSUBSCRIBE", "*")
 
@@ -155,6 +157,21 @@ func (p twins) compare(get func(*wire.Conn) (wire.Reply, error)) wire.Reply {
 		p.t.Fatalf("\n     Redis: %v\nlockserver: %v", want, got)
 	}
 	return want
+}
+
+// fill starts one key of each kind with members, as servers hold small and large ones differently.
+func (p twins) fill(members int) {
+	var singles, pairs []string
+	for i := range members {
+		singles, pairs = append(singles, strconv.Itoa(i)), append(pairs, strconv.Itoa(i%17), strconv.Itoa(i))
+	}
+	if members > 0 {
+		p.do(append([]string{"RPUSH", "l1"}, pairs...)...)
+		p.do(append([]string{"SADD", "t1"}, singles...)...)
+		p.do(append([]string{"ZADD", "z1"}, pairs...)...)
+		slices.Reverse(pairs)
+		p.do(append([]string{"HSET", "h1"}, pairs...)...)
+	}
 }
 
 // dump compares all that the two servers hold.

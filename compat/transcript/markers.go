@@ -70,7 +70,7 @@ func fields(r wire.Reply, args []string) (wire.Reply, error) {
 		return r, nil
 	}
 	var kept []wire.Reply
-	for _, name := range strings.Fields(args[0]) {
+	for name := range strings.FieldsSeq(args[0]) {
 		for pair := range slices.Chunk(r.Elems, 2) {
 			if pair[0].Text == name {
 				kept = append(kept, pair...)
