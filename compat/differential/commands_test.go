@@ -191,6 +191,14 @@ func (p twins) dump() {
 
 // normalize hides what Redis leaves open in a command's reply.
 func normalize(args []string, r wire.Reply) wire.Reply {
+	if args[0][0] == 'Z' { // Redis keeps the sign of a zero score only in large sorted sets
+		return r.Rewrite(func(leaf wire.Reply) wire.Reply {
+			if leaf.Text == "-0" {
+				leaf.Text = "0"
+			}
+			return leaf
+		})
+	}
 	switch args[0] {
 	case "KEYS", "HKEYS", "HVALS", "SMEMBERS", "SUNION", "SINTER", "SDIFF":
 		return r.Sorted()

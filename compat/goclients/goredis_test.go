@@ -92,13 +92,10 @@ func useAsAnApp(t *testing.T, client redis.UniversalClient, tag string) {
 		return nil
 	})
 	require.NoError(t, err)
-	var scanned []string
 	scan := client.SScan(ctx, key("set"), 0, "", 100).Iterator()
-	for scan.Next(ctx) {
-		scanned = append(scanned, scan.Val())
-	}
+	scanned := slices.Sorted(scan.Vals(ctx))
 	require.NoError(t, scan.Err())
-	require.Equal(t, slices.Sorted(slices.Values(members)), slices.Compact(slices.Sorted(slices.Values(scanned))))
+	require.Equal(t, slices.Sorted(slices.Values(members)), slices.Compact(scanned))
 
 	addUnderWatch(t, client, key("counter"))
 	hearOwnMessage(t, client, key("channel"))
