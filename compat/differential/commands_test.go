@@ -123,10 +123,11 @@ func (p twins) transact(commands [][]string) {
 func (p twins) do(args ...string) wire.Reply {
 	p.t.Logf("%q", args)
 	return p.compare(func(conn *wire.Conn) (wire.Reply, error) {
+		do := conn.Do
 		if isScan(args) {
-			return conn.ScanAll(args...)
+			do = conn.ScanAll
 		}
-		reply, err := conn.Do(args...)
+		reply, err := do(args...)
 		return normalize(args, reply), err
 	})
 }

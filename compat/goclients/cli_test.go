@@ -76,7 +76,7 @@ func pipeAndScan(t *testing.T, addr string) {
 	require.Equal(t, want, got)
 }
 
-// On a terminal redis-cli first asks for COMMAND DOCS, and builds its hints and help from the reply.
+// On a terminal redis-cli first asks the server about its commands, for its hints and help.
 func typeAtThePrompt(t *testing.T, addr string) {
 	cmd := tool(t, "redis-cli", addr)
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
@@ -94,7 +94,7 @@ func typeAtThePrompt(t *testing.T, addr string) {
 	for _, exchange := range []struct{ prompt, typed, answer string }{
 		{"> ", `set greeting "hello there"`, "\nOK\r\n"},
 		{"> ", "get greeting", "\n\"hello there\"\r\n"},
-		{"> ", "help hincrby", "HINCRBY"},
+		{"> ", "help hincrby", "key field increment"},
 		{"> ", "select 2", "\nOK\r\n"},
 		{"[2]> ", "multi", "\nOK\r\n"},
 		{"[2](TX)> ", "incr n", "\nQUEUED\r\n"},
