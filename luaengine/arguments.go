@@ -152,8 +152,9 @@ func (e *Engine) typedArg(n int, want lua.LValueType) lua.LValue {
 	return v
 }
 
-func (e *Engine) tableArg(n int) *table {
-	t, _ := asTable(e.typedArg(n, lua.LTTable))
+// tableArg is the first argument, which is where every library takes its table.
+func (e *Engine) tableArg() *table {
+	t, _ := asTable(e.typedArg(1, lua.LTTable))
 	return t
 }
 

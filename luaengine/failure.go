@@ -90,7 +90,7 @@ func (f frame) where() string {
 	if f.Proto == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s:%d: ", shortName(f.ChunkName()), f.Line())
+	return fmt.Sprintf("%s:%d: ", shortName(f.ChunkName(), runtimeNameBytes), f.Line())
 }
 
 func (f frame) name(operand int) codegen.Name {

@@ -17,9 +17,9 @@ func baseLibrary() library {
 		"load": baseLoad, "loadstring": baseLoadString, "next": baseNext, "select": baseSelect,
 		"tonumber": baseToNumber, "tostring": baseToString, "unpack": baseUnpack,
 		"rawequal": baseRawEqual, "rawset": baseRawSet, "collectgarbage": baseCollectGarbage,
-		"rawget": func(e *Engine) int { return e.push(e.get(e.tableArg(1), e.anyArg(2))) },
-		"pairs":  func(e *Engine) int { return e.push(e.nextPair, e.tableArg(1).value(), lua.LNil) },
-		"ipairs": func(e *Engine) int { return e.push(e.nextItem, e.tableArg(1).value(), e.integer(0)) },
+		"rawget": func(e *Engine) int { return e.push(e.get(e.tableArg(), e.anyArg(2))) },
+		"pairs":  func(e *Engine) int { return e.push(e.nextPair, e.tableArg().value(), lua.LNil) },
+		"ipairs": func(e *Engine) int { return e.push(e.nextItem, e.tableArg().value(), e.integer(0)) },
 		"type":   func(e *Engine) int { return e.push(e.substring(e.anyArg(1).Type().String())) },
 		"gcinfo": func(e *Engine) int { return e.pushInt(e.allocated >> 10) },
 	}
@@ -86,7 +86,7 @@ func baseGetMetatable(e *Engine) int {
 }
 
 func baseSetMetatable(e *Engine) int {
-	t, meta := e.tableArg(1), e.arg(2)
+	t, meta := e.tableArg(), e.arg(2)
 	e.checkArg(e.argCount() >= 2 && (meta == lua.LNil || meta.Type() == lua.LTTable), 2, "nil or table expected")
 	if e.event(t.value(), "__metatable") != lua.LNil {
 		e.fail("cannot change a protected metatable")
@@ -104,12 +104,12 @@ func baseRawEqual(e *Engine) int {
 }
 
 func baseRawSet(e *Engine) int {
-	e.set(e.tableArg(1), e.anyArg(2), e.anyArg(3))
+	e.set(e.tableArg(), e.anyArg(2), e.anyArg(3))
 	return e.push(e.arg(1))
 }
 
 func baseNext(e *Engine) int {
-	k, v := e.next(e.tableArg(1), e.arg(2))
+	k, v := e.next(e.tableArg(), e.arg(2))
 	if k == lua.LNil {
 		return e.push(k)
 	}
@@ -118,7 +118,7 @@ func baseNext(e *Engine) int {
 
 func nextItem(e *Engine) int {
 	i := e.intArg(2) + 1
-	if v := e.tableArg(1).item(i); v != lua.LNil {
+	if v := e.tableArg().item(i); v != lua.LNil {
 		return e.push(e.integer(i), v)
 	}
 	return 0
@@ -138,7 +138,7 @@ func baseSelect(e *Engine) int {
 }
 
 func baseUnpack(e *Engine) int {
-	t := e.tableArg(1)
+	t := e.tableArg()
 	first, last := optional(e, 2, e.intArg, 1), optional(e, 3, e.intArg, t.length())
 	count := max(last-first+1, 0)
 	e.needRoom(count, "too many results to unpack")

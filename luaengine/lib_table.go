@@ -10,9 +10,9 @@ func tableLibrary() library {
 	return library{
 		"concat": tableConcat, "insert": tableInsert, "remove": tableRemove, "sort": tableSort,
 		"foreach": tableForEach, "foreachi": tableForEachItem, "maxn": tableMaxN,
-		"getn": func(e *Engine) int { return e.pushInt(e.tableArg(1).length()) },
+		"getn": func(e *Engine) int { return e.pushInt(e.tableArg().length()) },
 		"setn": func(e *Engine) int {
-			e.tableArg(1)
+			e.tableArg()
 			e.fail("'setn' is obsolete")
 			return 0
 		},
@@ -20,7 +20,7 @@ func tableLibrary() library {
 }
 
 func tableConcat(e *Engine) int {
-	separator, t := optional(e, 2, e.stringArg, ""), e.tableArg(1)
+	separator, t := optional(e, 2, e.stringArg, ""), e.tableArg()
 	first, last := optional(e, 3, e.intArg, 1), optional(e, 4, e.intArg, t.length())
 	out := buffer{e: e}
 	for i := first; i <= last; i++ {
@@ -37,7 +37,7 @@ func tableConcat(e *Engine) int {
 }
 
 func tableInsert(e *Engine) int {
-	t := e.tableArg(1)
+	t := e.tableArg()
 	at := t.length() + 1
 	switch end := at; e.argCount() {
 	case 2:
@@ -62,7 +62,7 @@ func tableInsert(e *Engine) int {
 }
 
 func tableRemove(e *Engine) int {
-	t := e.tableArg(1)
+	t := e.tableArg()
 	last := t.length()
 	at := optional(e, 2, e.intArg, last)
 	if at < 1 || at > last {
@@ -83,7 +83,7 @@ func tableRemove(e *Engine) int {
 
 func tableMaxN(e *Engine) int {
 	var largest lua.LNumber
-	for key := range e.entries(e.tableArg(1)) {
+	for key := range e.entries(e.tableArg()) {
 		if n, ok := key.(lua.LNumber); ok {
 			largest = max(largest, n)
 		}
@@ -92,7 +92,7 @@ func tableMaxN(e *Engine) int {
 }
 
 func tableForEach(e *Engine) int {
-	t, visit := e.tableArg(1), e.typedArg(2, lua.LTFunction)
+	t, visit := e.tableArg(), e.typedArg(2, lua.LTFunction)
 	for k, v := range e.entries(t) {
 		if result := e.apply(visit, k, v); result != lua.LNil {
 			return e.push(result)
@@ -102,7 +102,7 @@ func tableForEach(e *Engine) int {
 }
 
 func tableForEachItem(e *Engine) int {
-	t, visit := e.tableArg(1), e.typedArg(2, lua.LTFunction)
+	t, visit := e.tableArg(), e.typedArg(2, lua.LTFunction)
 	for i := range t.length() {
 		if result := e.apply(visit, e.integer(i+1), t.item(i+1)); result != lua.LNil {
 			return e.push(result)
@@ -112,7 +112,7 @@ func tableForEachItem(e *Engine) int {
 }
 
 func tableSort(e *Engine) int {
-	s := sorter{e: e, t: e.tableArg(1)}
+	s := sorter{e: e, t: e.tableArg()}
 	if e.arg(2) != lua.LNil {
 		s.order = e.typedArg(2, lua.LTFunction)
 	}

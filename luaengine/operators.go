@@ -158,7 +158,7 @@ func opNewArg(e *Engine) int {
 }
 
 func opSetItems(e *Engine) int {
-	t, i := e.tableArg(1), e.intArg(2)
+	t, i := e.tableArg(), e.intArg(2)
 	for n := 3; n <= e.argCount(); n, i = n+1, i+1 {
 		if i > t.size {
 			e.extend(t, e.arg(n))

@@ -69,18 +69,24 @@ func (e *Engine) load(source, chunkName string) (*lua.LFunction, error) {
 		proto, err = codegen.Generate(chunk, chunkName, &e.runtime)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s:%w", shortName(chunkName), err)
+		return nil, fmt.Errorf("%s:%w", shortName(chunkName, syntaxNameBytes), err)
 	}
 	return &lua.LFunction{Proto: proto}, nil
 }
 
+// The room that Lua gives a chunk's name in each kind of error.
+const (
+	syntaxNameBytes  = 80
+	runtimeNameBytes = 60
+)
+
 // shortName is a chunk's name as error messages show it.
-func shortName(chunkName string) string {
-	const shownName, shownSource = 59, 43
+func shortName(chunkName string, room int) string {
+	const decorationBytes = 17
 	if strings.HasPrefix(chunkName, "@") || strings.HasPrefix(chunkName, "=") {
-		return chunkName[1:min(len(chunkName), 1+shownName)]
+		return chunkName[1:min(len(chunkName), room)]
 	}
-	shown := chunkName[:min(len(chunkName), shownSource)]
+	shown := chunkName[:min(len(chunkName), room-decorationBytes)]
 	if end := strings.IndexAny(shown, "\r\n"); end >= 0 {
 		shown = shown[:end]
 	}

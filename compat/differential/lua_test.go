@@ -222,6 +222,18 @@ struct.unpack('$layout', $bytes .. 'abcdefgh\0', $int)
 struct.size('$layout')
 redis.call('echo', $number)`,
 
+	// Edits of one table, which move keys between its array and its hash.
+	"edits": "(function() local t, n = {$items}, 0 $edit $edit $edit $edit $edit $edit return t, n, t[1], t[4], table.maxn(t) end)()",
+	"items": "\n1, 2, 3\n1, nil, 3\n[2] = 2, [4] = 4, a = 1\n1, [3] = 3, 2, nil",
+	"key":   "1\n2\n3\n4\n5\n6\n0\n1.5\n'a'\n'b'\n1e9\ntrue",
+	"edit": `t[$key] = $int;
+t[$key] = nil;
+t[$key], t[$key] = t[$key], $int;
+for i = 6, 2, -1 do t[i] = i end
+for k in pairs(t) do n = n + 1 if k ~= $key then t[k] = nil end end
+for k in pairs(t) do n = n + 1 t[k] = n > 0 end
+while next(t) do n = n + 1 t[next(t)] = nil end`,
+
 	// Programs, which try the code generator on scopes, closures, jumps and lists of values.
 	"program":  "(function(...) local a, b, c, t, fs = 1, 2, 3, {1, 2, x = 3}, {} $block for i, f in ipairs(fs) do fs[i] = {f(), f()} end return a, b, c, t, fs end)(7, 8)",
 	"block":    "$statement;\n$statement; $block\n$statement; $statement; $block",
@@ -285,7 +297,7 @@ func TestLua(t *testing.T) {
 	for _, kind := range []struct {
 		word           string
 		depth, scripts int
-	}{{"expression", 4, 30}, {"program", 7, 5}} {
+	}{{"expression", 4, 30}, {"edits", 3, 5}, {"program", 7, 5}} {
 		sources := rapid.Custom(func(t *rapid.T) string { return luaExpand(t, kind.word, kind.depth) })
 		t.Run(kind.word, func(t *testing.T) {
 			rapid.Check(t, func(t *rapid.T) {

@@ -48,6 +48,8 @@ func (p *parser) fail(message string) {
 	switch {
 	case p.token.kind == kindEnd:
 		near = kindEnd
+	case p.token.kind == kindString && near[0] != '[':
+		near = near[:1] + p.token.value + near[:1]
 	case len(near) == 1 && (near[0] < ' ' || near[0] == 0x7f):
 		near = fmt.Sprintf("char(%d)", near[0])
 	}

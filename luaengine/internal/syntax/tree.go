@@ -16,7 +16,7 @@ func (e *Error) Error() string { return fmt.Sprintf("%d: %s", e.Line, e.Message)
 // TooDeep is the message for source that is nested past the limit.
 const TooDeep = "chunk has too many syntax levels"
 
-// Catch, when deferred, turns a panic with an *Error into *err.
+// Catch turns a panic with an *Error into *err. It must be deferred.
 func Catch(err *error) {
 	switch caught := recover().(type) {
 	case nil:
