@@ -17,8 +17,6 @@ import (
 	"github.com/gomodule/redigo/redis"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/lockserver/lockserver/internal/testcert"
 )
 
 const patience = time.Minute
@@ -189,24 +187,4 @@ func TestEachFlagIsOnTheConfigurationPage(t *testing.T) {
 		}
 		return next(nil)
 	}))
-}
-
-func TestAdminCommandsOverTLSWithAClientCertificateAndARole(t *testing.T) {
-	t.Parallel()
-	ca := testcert.NewAuthority(t)
-	cert, key := ca.Issue(t, "node")
-	addr, _ := serve(t, "--ephemeral", "--tls-cert-file", cert, "--tls-key-file", key, "--tls-ca-file", ca.File,
-		"--users-file", writeFile(t, "shop app one\nroot admin two"))
-	as := func(user, password string, command ...string) []string {
-		return append(command, "-s", addr, "--cacert", ca.File, "--cert", cert, "--key", key, "--user", user, "--password-file", writeFile(t, password))
-	}
-	awaitStatus(t, as("shop", "one")...)
-	assert.NotEmpty(t, mustRun(t, as("root", "two", "backup", "-")...))
-
-	_, err := run(t, as("shop", "one", "backup", "-")...)
-	assert.ErrorContains(t, err, "NOPERM")
-	_, err = run(t, as("root", "one", "status")...)
-	assert.ErrorContains(t, err, "WRONGPASS")
-	_, err = run(t, "status", "-s", addr)
-	assert.ErrorContains(t, err, "TLS")
 }

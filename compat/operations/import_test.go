@@ -114,6 +114,7 @@ func TestImportNamesWhatItCannotCopy(t *testing.T) {
 		[]any{"XADD", "events\x1b[2J", "*", "a", 1},
 		[]any{"HSET", "sessions", "a", 1, "b", 2}, []any{"HEXPIRE", "sessions", 300, "FIELDS", 1, "b"},
 		[]any{"RPUSH", "huge", strings.Repeat("x", 16<<20)},
+		[]any{"SETRANGE", "long", 32 << 20, "x"},
 		[]any{"HSET", "held", "old", 1}, []any{"HSET", "fine", "a", 1})
 	do(t, database(t, source.Addr, 16), []any{"SET", "far", 1})
 	do(t, to, []any{"HSET", "held", "new", 1})
@@ -121,6 +122,7 @@ func TestImportNamesWhatItCannotCopy(t *testing.T) {
 		`database 0, key "events\x1b[2J": its type, "stream", is not supported`,
 		`database 0, key "sessions": its fields have TTLs`,
 		`database 0, key "huge": its name and one of its members are larger than 15 MiB`,
+		`database 0, key "long": it is a string of more than 32 MiB`,
 		`database 16, key "far": lockserver has databases 0 to 15`,
 	}
 	importing := func(flags []string, want ...string) string {

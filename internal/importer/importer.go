@@ -23,6 +23,8 @@ const (
 	writeBytes = 512 << 10
 	// maxItemBytes is the largest member that fits a request of the default size.
 	maxItemBytes = 15 << 20
+	// maxStringBytes is the longest string that the target lets APPEND build.
+	maxStringBytes = 32 << 20
 )
 
 // Importer copies one Redis server.

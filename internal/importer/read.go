@@ -79,6 +79,7 @@ func (k *key) chunkCalls() []call {
 
 // takeChunk reads the replies to chunkCalls.
 func (c *databaseCopy) takeChunk(k *key, replies []any) (err error) {
+	from := k.cursor
 	if k.items, k.cursor, err = k.kind.parse(replies[0], k.cursor); err != nil {
 		return fromSource(err)
 	}
@@ -87,6 +88,9 @@ func (c *databaseCopy) takeChunk(k *key, replies []any) (err error) {
 	}
 	if k.ttlMs == noKey {
 		return errExpired
+	}
+	if k.kind == kinds["string"] && offset(from)+len(k.items[0]) > maxStringBytes {
+		return refusal(fmt.Sprintf("it is a string of more than %d MiB", maxStringBytes>>20))
 	}
 	for member := range slices.Chunk(k.items, k.kind.width) {
 		if len(k.name)+sizeOf(member) > maxItemBytes {
