@@ -90,7 +90,7 @@ func union(x *Executor, c combination) (result []scored) {
 	places := map[string]int{}
 	for _, o := range c.smallestFirst() {
 		for member, score := range o.all() {
-			if x.spend(workFor(member)) != nil {
+			if x.spend(workToProbe(member)) != nil {
 				return nil
 			}
 			score = zeroIfNaN(c.weighted(o, score))
@@ -109,7 +109,7 @@ func intersection(x *Executor, c combination) (result []scored) {
 	operands := c.smallestFirst()
 members:
 	for member, score := range operands[0].all() {
-		if x.spend(len(operands)*workFor(member)) != nil {
+		if x.spend(len(operands)*workToProbe(member)) != nil {
 			return nil
 		}
 		score = zeroIfNaN(c.weighted(operands[0], score))
@@ -137,14 +137,14 @@ func difference(x *Executor, c combination) (result []scored) {
 			continue
 		}
 		for member := range o.all() {
-			if x.spend(workFor(member)) != nil {
+			if x.spend(workToProbe(member)) != nil {
 				return nil
 			}
 			excluded[member] = true
 		}
 	}
 	for member, score := range first.all() {
-		if x.spend((1+len(large))*workFor(member)) != nil {
+		if x.spend((1+len(large))*workToProbe(member)) != nil {
 			return nil
 		}
 		if !excluded[member] && !slices.ContainsFunc(large, func(o operand) bool { return o.Has(member) }) {
@@ -155,17 +155,20 @@ func difference(x *Executor, c combination) (result []scored) {
 }
 
 // replaceKey is the end of each ...STORE command: it makes key a new collection of count elements,
-// each of which add writes.
+// each of which add writes. Past a limit it stops short, and the step fails.
 func (x *Executor) replaceKey(key string, class eventClasses, event string, count int, add func(i int)) {
 	if count == 0 {
 		x.delete(key)
+		return
+	}
+	if x.spend(count*workPerChange) != nil {
 		return
 	}
 	if !x.store.Delete(x.db, key, store.Deleted) {
 		x.notifyIn(x.db, newKeyEvents, "new", key)
 	}
 	for i := 0; i < count && x.store.BytesSince(x.stepStart) <= maxStepBytes; i++ {
-		add(i) // past the limit the step is undone, so the rest would be wasted
+		add(i)
 	}
 	x.notifyIn(x.db, class, event, key)
 }

@@ -12,20 +12,26 @@ const (
 	// entry. The log cannot read back an entry over 64 MiB.
 	maxStepBytes = 32 << 20
 	// maxReplyBytes bounds the replies of a step that only reads.
-	maxReplyBytes = 128 << 20
+	maxReplyBytes = 64 << 20
 	// maxStringBytes bounds what APPEND and SETRANGE build, so that any string can be written back.
 	maxStringBytes = maxStepBytes
-	// maxWork bounds the elements that a step visits, since all other clients wait for it.
+	// maxWork bounds a step, since all other clients wait for it. It allows one command to copy a
+	// collection of a million elements.
 	maxWork = 1 << 24
-	// bytesPerWork is how many bytes can be copied for the cost of visiting an element.
-	bytesPerWork = 16
 	// maxBuiltElements bounds a reply whose length an argument sets rather than the data.
 	maxBuiltElements = 1 << 20
 )
 
+// The unit of work is to visit an element in order: 50 to 100 ns.
+const (
+	bytesPerWork  = 16 // built or matched
+	workPerProbe  = 4  // to find an element by its name or index
+	workPerChange = 12
+)
+
 const (
 	errTooLarge   limitError = "ERR the command was undone: its changes and reply pass 32 MiB; work in smaller pieces"
-	errReplyLimit limitError = "ERR the reply would pass 128 MiB; read in smaller pieces, with SCAN or a range"
+	errReplyLimit limitError = "ERR the reply would pass 64 MiB; read in smaller pieces, with SCAN or a range"
 	errTooMuch    limitError = "ERR the command was undone: it takes too much work; work in smaller pieces"
 	errOOM        limitError = "OOM command not allowed when used memory > 'maxmemory'."
 
@@ -42,6 +48,9 @@ func (x *Executor) spend(work int) error {
 
 // workFor is the work of hashing or comparing a text.
 func workFor(text string) int { return 1 + len(text)/(4*bytesPerWork) }
+
+// workToProbe is the work of finding a member by its name.
+func workToProbe(member string) int { return workPerProbe - 1 + workFor(member) }
 
 // matches is Match, with its work counted. Past the limit it does none, and the step fails.
 func (x *Executor) matches(pattern, text string) bool {

@@ -66,6 +66,17 @@ func TestArgumentsCannotBlowUpACommand(t *testing.T) {
 	assert.Zero(t, f.store.OpenChanges())
 }
 
+func TestExecOfCopiesIsBoundedByItsWork(t *testing.T) {
+	f := newFixture(t, Config{})
+	f.do(repeated("RPUSH list", "e", 100)...)
+	f.do("SET", "big", strings.Repeat("x", 1<<20))
+	// Each SETRANGE copies a mebibyte; together they leave too little for the elements to be written.
+	nearlyAll := slices.Repeat([][]string{words("SETRANGE big 0 y")}, maxWork/(1<<20/bytesPerWork)-1)
+	reply, _ := f.exec(nil, append(nearlyAll, words("SORT list BY none"+strings.Repeat(" GET #", 60)+" STORE copy"))...)
+	assert.Equal(t, Refused, reply.Outcome)
+	assert.Equal(t, ":0", f.run("EXISTS copy"))
+}
+
 func TestRangeRemovalIsOneChange(t *testing.T) {
 	f := newFixture(t, Config{})
 	for i := range 500 {

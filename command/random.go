@@ -31,6 +31,7 @@ func randomMembers(kind store.Kind, pairsKeyword string) handler {
 		}
 		var picked []resp.Value
 		for _, index := range pickIndexes(count, v.Len()) {
+			x.work += 2 * workPerProbe
 			member, value := memberAt(v, index)
 			if picked = append(picked, resp.Bulk(member)); withValues {
 				picked = append(picked, value)

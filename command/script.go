@@ -132,7 +132,7 @@ func (x *Executor) callFromScript(args []string) resp.Value {
 		x.lua.Abort(err)
 		return resp.Error(err.Error())
 	}
-	x.lua.Charge((x.work-workBefore+len(x.store.Since(start)))*luaWorkPerElement, x.store.BytesSince(start))
+	x.lua.Charge((x.work-workBefore+len(x.store.Since(start))*workPerChange)*luaWorkPerElement, x.store.BytesSince(start))
 	return reply
 }
 

@@ -70,6 +70,9 @@ func spop(x *Executor, args []string) (resp.Value, error) {
 		popped = memberReplies(v)
 		x.store.Delete(x.db, args[1], store.Emptied)
 	} else {
+		if err := x.spend(count * (workPerProbe + workPerChange)); err != nil {
+			return resp.Null, err
+		}
 		for range count {
 			v := x.store.Lookup(x.db, args[1])
 			member, _ := v.FieldAt(rand.IntN(v.Len()))

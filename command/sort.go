@@ -103,7 +103,7 @@ func (x *Executor) sorted(v store.Value, o sortOptions) ([]sortItem, error) {
 	if v.Kind() == store.String || v.Kind() == store.Hash {
 		return nil, errWrongType
 	}
-	if err := x.spend(v.Len() * (1 + bits.Len(uint(v.Len()))/4)); err != nil {
+	if err := x.spend(v.Len() * bits.Len(uint(v.Len())) / 4); err != nil {
 		return nil, err
 	}
 	items := sortItems(v)
@@ -172,6 +172,7 @@ func (x *Executor) lookupByPattern(pattern, element string) (text string, ok boo
 	if pattern == "#" {
 		return element, true
 	}
+	x.work += workPerProbe
 	prefix, suffix, hasStar := strings.Cut(pattern, "*")
 	if !hasStar {
 		return "", false

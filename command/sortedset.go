@@ -201,7 +201,7 @@ func (x *Executor) popScored(key string, lowest bool, count int) []scored {
 
 func (x *Executor) removeRanks(key string, from, to int, event string) {
 	if to > from {
-		x.work += to - from
+		x.work += (to - from) * workPerProbe
 		x.store.RemoveRanks(x.db, key, from, to-from)
 		x.notifyRemoval(sortedSetEvents, event, key)
 	}
