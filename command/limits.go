@@ -15,11 +15,11 @@ const (
 	maxReplyBytes = 64 << 20
 	// maxStringBytes bounds what APPEND and SETRANGE build, so that any string can be written back.
 	maxStringBytes = maxStepBytes
-	// maxWork bounds a step, since all other clients wait for it. It allows one command to copy a
-	// collection of a million elements.
-	maxWork = 1 << 24
+	// maxWork bounds a step, since all other clients wait for it. It is about a script's default budget:
+	// enough to read a million elements, or to store a quarter of that.
+	maxWork = 1 << 22
 	// maxBuiltElements bounds a reply whose length an argument sets rather than the data.
-	maxBuiltElements = 1 << 20
+	maxBuiltElements = 1 << 18
 )
 
 // The unit of work is to visit an element in order: 50 to 100 ns.
@@ -35,7 +35,7 @@ const (
 	errTooMuch    limitError = "ERR the command was undone: it takes too much work; work in smaller pieces"
 	errOOM        limitError = "OOM command not allowed when used memory > 'maxmemory'."
 
-	errTooManyElements replyError = "ERR the reply would pass 1048576 elements; ask for fewer"
+	errTooManyElements replyError = "ERR the reply would pass 262144 elements; ask for fewer"
 )
 
 // spend counts work. A handler calls it before work that its arguments can multiply.

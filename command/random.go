@@ -29,9 +29,12 @@ func randomMembers(kind store.Kind, pairsKeyword string) handler {
 		if v.Exists() && -count > maxBuiltElements {
 			return resp.Null, errTooManyElements
 		}
+		indexes := pickIndexes(count, v.Len())
+		if err := x.spend(workPerProbe * len(indexes)); err != nil {
+			return resp.Null, err
+		}
 		var picked []resp.Value
-		for _, index := range pickIndexes(count, v.Len()) {
-			x.work += 2 * workPerProbe
+		for _, index := range indexes {
 			member, value := memberAt(v, index)
 			if picked = append(picked, resp.Bulk(member)); withValues {
 				picked = append(picked, value)

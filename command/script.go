@@ -133,6 +133,7 @@ func (x *Executor) callFromScript(args []string) resp.Value {
 		return resp.Error(err.Error())
 	}
 	x.lua.Charge((x.work-workBefore+len(x.store.Since(start))*workPerChange)*luaWorkPerElement, x.store.BytesSince(start))
+	x.work = workBefore // the script's budget has paid for it
 	return reply
 }
 
