@@ -158,7 +158,7 @@ func (p *parser) table() Expr {
 	p.next()
 	for more := true; more && p.token.kind != "}"; more = p.accept(",") || p.accept(";") {
 		var key Expr
-		if ahead := p.lexer; p.token.kind == kindName && ahead.scan().kind == "=" {
+		if p.token.kind == kindName && p.peekKind() == "=" {
 			key = &String{Value: p.name()}
 		} else if p.token.kind == "[" {
 			key = p.bracketed()

@@ -177,8 +177,6 @@ func (l *lexer) longText(level int, what string) string {
 		case isNewline(c):
 			l.newline()
 			text = append(text, '\n')
-		case level == 0 && c == '[' && l.peek(1) == '[':
-			l.failNear("nesting of [[...]] is deprecated", "[")
 		default:
 			l.position++
 			text = append(text, c)

@@ -15,6 +15,7 @@ type parser struct {
 	lexer
 	token     token
 	lastLine  int // of the token before this one
+	peeked    bool
 	depthLeft int
 	scope     *scope
 }
@@ -41,6 +42,17 @@ func Parse(source string, maxDepth int) (chunk *Function, err error) {
 func (p *parser) next() {
 	p.lastLine = p.line
 	p.token = p.scan()
+	if p.peeked {
+		p.lastLine, p.peeked = p.line, false
+	}
+}
+
+// peekKind is the kind of the next token. Lua then misses a line end before that token, and so
+// accepts a call there that it would otherwise find ambiguous.
+func (p *parser) peekKind() string {
+	ahead := p.lexer
+	p.peeked = true
+	return ahead.scan().kind
 }
 
 func (p *parser) fail(message string) {
