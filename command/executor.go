@@ -30,18 +30,6 @@ type Config struct {
 	ScriptCacheBytes int64 // of replicated script sources; DefaultScriptCacheBytes if zero
 	Lua              luaengine.Limits
 	Log              *slog.Logger // for panics; slog.Default if nil
-	// Observe, if set, sees each command that a client sent, though not those that a script calls.
-	// It must be quick and keep nothing that the Observation refers to.
-	Observe func(Observation)
-}
-
-// Observation describes a command that has run, and has not yet committed.
-type Observation struct {
-	Spec    *Spec
-	Args    []string
-	Client  *Client
-	Elapsed time.Duration
-	Error   string // the text of an error reply
 }
 
 // Executor runs requests on a store. Like the store, it is for one goroutine at a time. It keeps no
@@ -223,32 +211,14 @@ func (x *Executor) runCommand(args []string) (*Spec, error) {
 		x.appendReply(reply)
 		return nil, nil
 	}
-	var start time.Duration
-	if x.config.Observe != nil {
-		start = time.Since(x.born)
-	}
 	reply, err := x.dispatch(spec, args)
 	if err == nil {
 		err = x.checkSize(reply.Bytes())
-	}
-	if x.config.Observe != nil && !errors.Is(err, errWouldBlock) {
-		x.config.Observe(Observation{spec, args, &x.client, time.Since(x.born) - start, errorText(reply, err)})
 	}
 	if err == nil {
 		x.appendReply(reply)
 	}
 	return spec, err
-}
-
-func errorText(reply resp.Value, err error) string {
-	switch {
-	case err != nil:
-		return err.Error()
-	case reply.IsError():
-		return reply.Str
-	default:
-		return ""
-	}
 }
 
 func (x *Executor) appendReply(v resp.Value) {

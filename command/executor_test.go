@@ -138,13 +138,6 @@ func TestAdminCommandsNeedTheRight(t *testing.T) {
 	assert.Equal(t, ":1", f.run("DEL k"))
 }
 
-func TestObserveSeesEachClientCommandOnce(t *testing.T) {
-	var seen []string
-	f := newFixture(t, Config{Observe: func(o Observation) { seen = append(seen, o.Client.User+" "+o.Spec.Name+" "+o.Error) }})
-	f.pipeline([]string{"EVAL", "redis.call('set','k','v')", "0"}, words("INCR k"))
-	assert.Equal(t, []string{"default eval ", "default incr " + string(errNotInteger)}, seen)
-}
-
 func TestSweepWorksInSlices(t *testing.T) {
 	f := newFixture(t, Config{})
 	for i := range sweepKeys + 1 {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockserver/lockserver/command"
 	"github.com/lockserver/lockserver/resp"
 	"github.com/lockserver/lockserver/store"
 )
@@ -98,6 +99,11 @@ func (s *Server) memoryInfo(w *infoWriter) {
 	w.field("maxmemory", limit)
 	w.field("maxmemory_human", humanBytes(limit))
 	w.field("maxmemory_policy", "noeviction")
+	s.node.View(func(data *store.Store) {
+		scripts, bytes := command.ScriptCacheUse(data)
+		w.field("number_of_cached_scripts", scripts)
+		w.field("used_memory_scripts", bytes)
+	})
 }
 
 func humanBytes(n int64) string {
@@ -115,6 +121,7 @@ func humanBytes(n int64) string {
 func (s *Server) persistenceInfo(w *infoWriter) {
 	w.field("loading", 0)
 	w.field("aof_enabled", 0)
+	s.node.View(func(data *store.Store) { w.field("quarantine_left_ms", command.QuarantineLeft(data).Milliseconds()) })
 }
 
 func (s *Server) statsInfo(w *infoWriter) {

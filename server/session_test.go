@@ -158,6 +158,8 @@ func TestStatisticsCountCommands(t *testing.T) {
 	assert.Equal(t, "leader", c.info("raft_role"))
 	c.expect("SLOWLOG LEN", ":2")
 	assert.Contains(t, c.do("SLOWLOG GET 1"), `"long" "`+strings.Repeat("x", 128)+`... (2 more bytes)"`)
+	c.do(`SCRIPT LOAD "return 1"`)
+	assert.Equal(t, "1", c.info("number_of_cached_scripts"))
 	c.expect("CONFIG RESETSTAT", "+OK")
 	assert.NotContains(t, c.do("INFO commandstats"), "cmdstat_incr")
 }
