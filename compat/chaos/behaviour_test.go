@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/lockserver/lockserver/compat/chaos/check"
 	"github.com/lockserver/lockserver/compat/harness"
 	"github.com/lockserver/lockserver/compat/wire"
 )
@@ -75,8 +76,8 @@ func TestAFailoverIsOnlyAPause(t *testing.T) {
 	})
 }
 
-// A node on its way out answers each command that it takes: its clients see only closed connections.
-func TestARollingRestartGivesNoErrorReply(t *testing.T) {
+// Clients see no error but a closed connection, and what they sent on it was not applied.
+func TestInARollingRestartEachNodeAnswersWhatItAccepted(t *testing.T) {
 	t.Parallel()
 	r := startRig(t, setup{size: 3})
 	l := startLoad(t, 1, addrs(r.members...))
@@ -85,6 +86,10 @@ func TestARollingRestartGivesNoErrorReply(t *testing.T) {
 		n.Terminate()
 		n.start()
 		r.settle()
+	}
+	l.stop()
+	for key, history := range l.histories {
+		l.histories[key] = slices.DeleteFunc(history, func(op check.Op) bool { return op.Unknown })
 	}
 	require.NoError(t, l.finish(addrs(r.members...)...))
 	for _, f := range l.failures {
@@ -96,7 +101,7 @@ func subscriber(t *testing.T, n *node) *wire.Conn {
 	conn, err := wire.Dial(n.Addr, 2)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
-	require.Equal(t, wire.Array, exchange(conn, "SUBSCRIBE", "news").Kind)
+	require.Equal(t, wire.Array, exchange(conn, []string{"SUBSCRIBE", "news"}).Kind)
 	return conn
 }
 

@@ -19,7 +19,7 @@ var (
 )
 
 // shortSeeds have three and five nodes, both kinds of disk and program, and every kind of fault.
-var shortSeeds = []uint64{10, 5}
+var shortSeeds = []uint64{42, 21}
 
 func rounds() (list []round) {
 	switch {

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -19,11 +20,20 @@ func ask(addr string, args ...string) wire.Reply {
 		return wire.Reply{Kind: wire.Closed, Text: err.Error()}
 	}
 	defer conn.Close()
-	return exchange(conn, args...)
+	return exchange(conn, args)
 }
 
-func exchange(conn *wire.Conn, args ...string) wire.Reply {
-	reply, err := conn.Do(args...)
+// exchange sends a pipeline, and returns its last reply.
+func exchange(conn *wire.Conn, pipeline ...[]string) (reply wire.Reply) {
+	var err error
+	for _, args := range pipeline {
+		err = cmp.Or(err, conn.Send(args...))
+	}
+	for range pipeline {
+		if err == nil {
+			reply, err = conn.Read()
+		}
+	}
 	if err != nil {
 		return wire.Reply{Kind: wire.Closed, Text: err.Error()}
 	}
@@ -84,24 +94,36 @@ func (c *client) hangUp() {
 	}
 }
 
-func (c *client) do(args ...string) (wire.Reply, check.Span, outcome) {
+// connect passes over nodes that hang up at once, where a command would only be another unknown.
+func (c *client) connect() {
 	for _, i := range c.random.Perm(len(c.addrs)) {
-		if c.conn == nil {
-			c.conn, _ = wire.Dial(c.addrs[i], 2)
+		if c.conn, _ = wire.Dial(c.addrs[i], 2); c.conn != nil && exchange(c.conn, []string{"PING"}).Kind != wire.Closed {
+			return
 		}
+		c.hangUp()
+	}
+}
+
+func (c *client) do(args ...string) (wire.Reply, check.Span, outcome) {
+	return c.doAll([][]string{args})
+}
+
+func (c *client) doAll(pipeline [][]string) (wire.Reply, check.Span, outcome) {
+	if c.conn == nil {
+		c.connect()
 	}
 	if c.conn == nil {
 		return wire.Reply{}, check.Span{}, notApplied
 	}
 	span := check.Span{Call: c.now()}
-	reply := exchange(c.conn, args...)
+	reply := exchange(c.conn, pipeline...)
 	span.Return = c.now()
 	result := outcomeOf(reply)
 	c.record(func() {
 		if result == served {
 			c.served = append(c.served, span)
 		} else {
-			c.failures = append(c.failures, failure{span, args[0], reply})
+			c.failures = append(c.failures, failure{span, pipeline[0][0], reply})
 		}
 	})
 	// Half of the clients that get an error stay, to test what follows on the same connection.

@@ -10,8 +10,12 @@ import (
 	"github.com/lockserver/lockserver/compat/wire"
 )
 
-// opsPerKey keeps each history short enough for Porcupine, whatever its unknown outcomes.
-const opsPerKey = 150
+// The clients of an object move to a new key after opsPerKey operations. Each unknown outcome can
+// double Porcupine's search, and so counts as many.
+const (
+	opsPerKey     = 200
+	unknownWeight = 25
+)
 
 // object is a kind of key: its model, and the commands for each verb. Leases last an hour here, as
 // the models have no time; the lease checker has its own keys.
@@ -21,14 +25,21 @@ type object struct {
 	commands map[check.Verb]command
 }
 
-type command func(key, owner string) []string
+// command gives a pipeline, whose last reply counts.
+type command func(key, owner string) [][]string
 
 func script(source string) command {
-	return func(key, owner string) []string { return []string{"EVAL", source, "1", key, owner} }
+	return func(key, owner string) [][]string { return [][]string{{"EVAL", source, "1", key, owner}} }
 }
 
-func plain(name string, rest ...string) command {
-	return func(key, _ string) []string { return append([]string{name, key}, rest...) }
+func plain(name string) command {
+	return func(key, _ string) [][]string { return [][]string{{name, key}} }
+}
+
+// addInTwoSteps shows a transaction that is applied in part.
+func addInTwoSteps(key, _ string) [][]string {
+	half := []string{"INCRBY", key, strconv.Itoa(check.ReleaseStep / 2)}
+	return [][]string{{"MULTI"}, half, half, {"EXEC"}}
 }
 
 var (
@@ -48,7 +59,7 @@ var (
 			return #fields > 0 and table.concat(fields, ' ')`),
 	}}
 	plainLock = &object{"setnx", check.PlainLock, map[check.Verb]command{
-		check.Acquire: func(key, owner string) []string { return []string{"SET", key, owner, "NX", "PX", "3600000"} },
+		check.Acquire: func(key, owner string) [][]string { return [][]string{{"SET", key, owner, "NX", "PX", "3600000"}} },
 		check.Release: script(`return redis.call('get', KEYS[1]) == ARGV[1] and redis.call('del', KEYS[1])`),
 		check.Read:    plain("GET"),
 	}}
@@ -60,7 +71,7 @@ var (
 	}}
 	counter = &object{"counter", check.Counter, map[check.Verb]command{
 		check.Acquire: plain("INCR"),
-		check.Release: plain("INCRBY", strconv.Itoa(check.ReleaseStep)),
+		check.Release: addInTwoSteps,
 		check.Read:    readNumber,
 	}}
 	objects = []*object{reentrantLock, plainLock, semaphore, counter}
@@ -78,15 +89,19 @@ func (c *client) use(o *object, sent *atomic.Int64) {
 	// More releases than acquires, so that a reentrant lock changes hands.
 	verbs := []check.Verb{check.Acquire, check.Acquire, check.Release, check.Release, check.Release, check.Read}
 	for c.rest(pace) {
-		if c.operate(objectKey{o, sent.Load() / opsPerKey}, verbs[c.random.IntN(len(verbs))]) != notApplied {
+		switch c.operate(objectKey{o, sent.Load() / opsPerKey}, verbs[c.random.IntN(len(verbs))]) {
+		case served:
 			sent.Add(1)
+		case unknown, unexpected:
+			sent.Add(unknownWeight)
+		case notApplied:
 		}
 	}
 }
 
 func (c *client) operate(key objectKey, verb check.Verb) outcome {
 	op := check.Op{Client: c.number, Verb: verb, Owner: "client" + strconv.Itoa(c.number)}
-	reply, span, result := c.do(key.object.commands[verb](key.String(), op.Owner)...)
+	reply, span, result := c.doAll(key.object.commands[verb](key.String(), op.Owner))
 	if result == notApplied || result != served && verb == check.Read {
 		return notApplied
 	}
@@ -98,8 +113,11 @@ func (c *client) operate(key objectKey, verb check.Verb) outcome {
 }
 
 func modelReply(reply wire.Reply) string {
-	if reply.Kind == wire.Nil {
+	switch {
+	case reply.Kind == wire.Nil:
 		return check.No
+	case len(reply.Elems) > 0:
+		return modelReply(reply.Elems[len(reply.Elems)-1])
 	}
 	return cmp.Or(reply.Text, reply.String())
 }
@@ -108,7 +126,7 @@ func modelReply(reply wire.Reply) string {
 func (l *load) readAllKeys(addr string) {
 	for key, history := range l.histories {
 		op := check.Op{Client: l.spawned, Verb: check.Read, Span: check.Span{Call: l.now()}}
-		op.Reply = modelReply(insist(l.t, addr, key.object.commands[check.Read](key.String(), "")...))
+		op.Reply = modelReply(insist(l.t, addr, key.object.commands[check.Read](key.String(), "")[0]...))
 		op.Return = l.now()
 		l.histories[key] = append(history, op)
 	}

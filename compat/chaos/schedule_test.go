@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -78,7 +79,8 @@ func (r round) newFault(random *rand.Rand, kind *faultKind) fault {
 	f.other = (f.target + 1 + random.IntN(r.size-1)) % r.size
 	switch f.lasts = time.Duration(random.IntN(1000)) * time.Millisecond; random.IntN(16) {
 	case 0:
-		f.lasts += holdTime // long enough for requests to fail
+		// Long enough for requests to fail, or even for the leader to drop a node's subscriptions.
+		f.lasts += holdTime * time.Duration(1+random.IntN(3)/2)
 	case 1, 2, 3, 4:
 		f.lasts /= 20 // the next fault meets the election
 	default:
@@ -123,8 +125,6 @@ func (r round) play(t *testing.T) map[string]int {
 	counts["snapshots installed"] = cluster.countInLogs("installing a snapshot")
 	counts["members added"] = cluster.countInLogs("promoting a member")
 	counts["members removed"] = cluster.countInLogs("removing a member")
-	for name, count := range l.tally() {
-		counts[name] = count
-	}
+	maps.Copy(counts, l.tally())
 	return counts
 }

@@ -98,7 +98,7 @@ func (l *load) subscribe(addr string) {
 
 func (l *load) listen(addr string, conn *wire.Conn) {
 	s := &check.Subscription{Node: addr, Subscribe: check.Span{Call: l.now()}, Open: true}
-	if exchange(conn, "SUBSCRIBE", "news").Kind != wire.Array {
+	if exchange(conn, []string{"SUBSCRIBE", "news"}).Kind != wire.Array {
 		return
 	}
 	s.Subscribe.Return = l.now()

@@ -49,12 +49,13 @@ func Linearizable(object Object, history []Op, timelinePath string) error {
 			return fmt.Sprintf("%s %s: %s", op.Owner, op.Verb, cmp.Or(op.Reply, "unknown"))
 		},
 	}
-	switch result, info := porcupine.CheckOperationsVerbose(model, operations, searchTime); result {
-	case porcupine.Ok:
+	result, info := porcupine.CheckOperationsVerbose(model, operations, searchTime)
+	if result == porcupine.Ok {
 		return nil
-	case porcupine.Illegal:
-		return errors.Join(fmt.Errorf("%w: see %s", ErrNotLinearizable, timelinePath), porcupine.VisualizePath(model, info, timelinePath))
-	default:
-		return fmt.Errorf("no verdict on %d operations within %v", len(history), searchTime)
 	}
+	finding := ErrNotLinearizable
+	if result == porcupine.Unknown {
+		finding = fmt.Errorf("no verdict within %v", searchTime)
+	}
+	return errors.Join(fmt.Errorf("%w: see %s", finding, timelinePath), porcupine.VisualizePath(model, info, timelinePath))
 }
