@@ -16,7 +16,7 @@ import (
 // Each scenario checks its replies, so a short run shows that the benchmark still fits the server.
 func TestAShortRun(t *testing.T) {
 	harness.Need(t, "redis-server")
-	b := &bench{t: t, options: options{
+	b := &bench{whole: t, options: options{
 		scenarios: []string{"cycles", "hot", "wide"}, peers: []string{"follower", "redis"}, clients: []int{2},
 		rounds: 1, duration: 100 * time.Millisecond, size: minSize, chart: filepath.Join(t.TempDir(), "chart.svg"),
 	}}

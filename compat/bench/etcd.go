@@ -19,15 +19,15 @@ func (b *bench) etcd() *peer {
 	if b.services.etcd != nil {
 		return b.services.etcd
 	}
-	p, dir := &peer{}, harness.TempDir(b.t)
+	p, dir := &peer{}, harness.TempDir(b.whole)
 	var peerURLs, members []string
 	for i := range replicas {
-		peerURLs = append(peerURLs, "http://"+harness.FreeAddr(b.t))
+		peerURLs = append(peerURLs, "http://"+harness.FreeAddr(b.whole))
 		members = append(members, fmt.Sprintf("e%d=%s", i, peerURLs[i]))
 	}
 	for i, peerURL := range peerURLs {
-		name, addr := fmt.Sprintf("e%d", i), harness.FreeAddr(b.t)
-		server := harness.NewProcess(b.t, filepath.Join(dir, name+".log"), b.options.etcd,
+		name, addr := fmt.Sprintf("e%d", i), harness.FreeAddr(b.whole)
+		server := harness.NewProcess(b.whole, filepath.Join(dir, name+".log"), b.options.etcd,
 			"--name", name, "--data-dir", filepath.Join(dir, name), "--initial-cluster", strings.Join(members, ","),
 			"--listen-peer-urls", peerURL, "--initial-advertise-peer-urls", peerURL,
 			"--listen-client-urls", "http://"+addr, "--advertise-client-urls", "http://"+addr)

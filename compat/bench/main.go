@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -48,10 +49,11 @@ type options struct {
 	zookeeper   string
 }
 
-// bench is one run. The services that it has started stay up, idle, until the run ends.
+// bench is one run. The services that it shares between scenarios stay up, idle, until the run ends.
 type bench struct {
 	options
-	t        harness.T
+	whole    harness.T // lasts the run
+	t        harness.T // lasts the current scenario
 	services services
 	targets  []target
 	panels   []panel
@@ -60,25 +62,36 @@ type bench struct {
 func main() {
 	log.SetFlags(log.Ltime)
 	o := parseFlags()
-	if err := harness.Run(func(t harness.T) { (&bench{options: o, t: t}).run() }); err != nil {
+	if err := harness.Run(func(t harness.T) { (&bench{options: o, whole: t}).run() }); err != nil {
 		log.Fatal(err)
 	}
 }
 
+// run goes on after a scenario fails, and fails at the end.
 func (b *bench) run() {
 	b.dropMissingPeers()
 	b.printMachine()
+	var failures []error
 	for _, s := range scenarios {
-		if slices.Contains(b.scenarios, s.name) {
-			start := time.Now()
-			s.run(b)
-			log.Printf("%s took %v", s.name, time.Since(start).Round(time.Second))
+		if !slices.Contains(b.scenarios, s.name) {
+			continue
 		}
+		start := time.Now()
+		err := harness.Run(func(t harness.T) {
+			b.t = t
+			s.run(b)
+		})
+		if err != nil {
+			fmt.Printf("\n**The scenario %s failed: %v**\n", s.name, err)
+			failures = append(failures, err)
+		}
+		log.Printf("%s took %v", s.name, time.Since(start).Round(time.Second))
 	}
 	b.printTargets()
 	if b.chart != "" {
-		harness.Check(b.t, writeChart(b.chart, b.panels))
+		failures = append(failures, writeChart(b.chart, b.panels))
 	}
+	harness.Check(b.whole, errors.Join(failures...))
 }
 
 // scoped runs body, and then stops what it started through its T.
@@ -89,13 +102,14 @@ func (b *bench) scoped(what string, body func(harness.T)) {
 }
 
 func parseFlags() options {
-	o := options{peers: slices.Clone(peerNames), clients: []int{1, 64, 512}}
+	// One client comes after many, by when ZooKeeper has compiled all of its hot code.
+	o := options{peers: slices.Clone(peerNames), clients: []int{busyClients, 1, crowdClients}}
 	for _, s := range scenarios {
 		o.scenarios = append(o.scenarios, s.name)
 	}
 	choiceFlag("scenarios", &o.scenarios)
 	choiceFlag("peers", &o.peers)
-	flag.Func("clients", "client counts for the cycles scenario (default 1,64,512)", func(text string) error {
+	flag.Func("clients", "client counts for the cycles scenario (default 64,1,512)", func(text string) error {
 		o.clients = nil
 		for _, word := range words(text) {
 			n, err := strconv.Atoi(word)

@@ -33,7 +33,6 @@ return held`)
 // crowded is a cluster that holds many locks.
 type crowded struct {
 	*bench
-	t       harness.T
 	cluster *harness.Cluster
 	locks   int
 	owner   string
@@ -44,44 +43,43 @@ func heldLockName(i int) string { return "order:" + strconv.Itoa(1e11+i) }
 
 func (b *bench) million() {
 	empty := b.lockserver()
-	b.scoped("million", func(t harness.T) {
-		m := &crowded{bench: b, t: t, cluster: b.startLockserver(t), locks: b.size / renewalBatch * renewalBatch, owner: newOwner()}
-		heapBefore := liveHeap(t, m.cluster.Leader())
-		filling := timed(m.fill)
-		heap := (liveHeap(t, m.cluster.Leader()) - heapBefore) / float64(m.locks)
+	t := b.t
+	m := &crowded{bench: b, cluster: b.startLockserver(t), locks: b.size / renewalBatch * renewalBatch, owner: newOwner()}
+	heapBefore := liveHeap(t, m.cluster.Leader())
+	filling := timed(m.fill)
+	heap := (liveHeap(t, m.cluster.Leader()) - heapBefore) / float64(m.locks)
 
-		const nameFull = "full"
-		results := b.compare("Cycles beside held locks", b.duration, []contender{
-			b.lockserverCycles(nameLockserver, empty, empty.Leader, busyClients),
-			{nameFull, pids(m.cluster), closedLoop(func(t harness.T) []step {
-				addr := m.cluster.Leader().Addr
-				return append(b.lockers(t, busyClients, addr), m.watchdog(t, addr))
-			})},
-		})
-		renewals := float64(m.renewed.Load()) / (time.Duration(b.rounds) * (b.duration + b.duration/warmUpShare)).Seconds()
-		snapshot, duringSnapshot := m.probeWhile(true, m.snapshot)
-		restartOne, restartAll := m.restart()
-		m.alignDeadlines()
-		expiry, duringExpiry := m.probeWhile(false, m.awaitExpiry)
-
-		printHeader(count(float64(m.locks))+" held locks", "", "measured")
-		printRow("taking them, pipelined", seconds(filling))
-		printRow("live heap a lock on the leader", count(heap)+" bytes")
-		printRow("cycles a second, 64 clients, empty store", count(results[nameLockserver].rate))
-		printRow("the same beside the locks and "+count(renewals)+" renewals a second", count(results[nameFull].rate))
-		printRow("a snapshot on each node in turn", seconds(snapshot))
-		printRow(fmt.Sprintf("slowest cycle of %d clients meanwhile", probeClients), millis(duringSnapshot))
-		printRow("from kill -9 of a follower until it is ready", seconds(restartOne))
-		printRow("from kill -9 of all nodes until all are ready", seconds(restartAll))
-		printRow("expiry of all locks, due at one instant", seconds(expiry))
-		printRow(fmt.Sprintf("slowest cycle of %d clients meanwhile", probeClients), millis(duringExpiry))
-
-		b.atMost("Held locks: heap a lock", heap, 500, " bytes")
-		b.ratioTarget("Held locks: cycles against an empty store", results, nameFull, nameLockserver, 0.8)
-		b.atMost("Held locks: slowest cycle during a snapshot", duringSnapshot.Seconds()*1e3, 50, " ms")
-		b.atMost("Held locks: slowest cycle during a mass expiry", duringExpiry.Seconds()*1e3, 50, " ms")
-		b.atMost("Held locks: restart of a node", restartOne.Seconds(), 3, " s")
+	const nameFull = "full"
+	results := b.compare("Cycles beside held locks", b.duration, []contender{
+		b.lockserverCycles(nameLockserver, empty, empty.Leader, busyClients),
+		{nameFull, pids(m.cluster), closedLoop(func(t harness.T) []step {
+			addr := m.cluster.Leader().Addr
+			return append(b.lockers(t, busyClients, addr), m.watchdog(t, addr))
+		})},
 	})
+	renewals := float64(m.renewed.Load()) / (time.Duration(b.rounds) * (b.duration + b.duration/warmUpShare)).Seconds()
+	snapshot, duringSnapshot := m.probeWhile(true, m.snapshot)
+	restartOne, restartAll := m.restart()
+	m.alignDeadlines()
+	expiry, duringExpiry := m.probeWhile(false, m.awaitExpiry)
+
+	printHeader(count(float64(m.locks))+" held locks", "", "measured")
+	printRow("taking them, pipelined", seconds(filling))
+	printRow("live heap a lock on the leader", count(heap)+" bytes")
+	printRow("cycles a second, 64 clients, empty store", count(results[nameLockserver].rate))
+	printRow("the same beside the locks and "+count(renewals)+" renewals a second", count(results[nameFull].rate))
+	printRow("a snapshot on each node in turn", seconds(snapshot))
+	printRow(fmt.Sprintf("slowest cycle of %d clients meanwhile", probeClients), millis(duringSnapshot))
+	printRow("from kill -9 of a follower until it is ready", seconds(restartOne))
+	printRow("from kill -9 of all nodes until all are ready", seconds(restartAll))
+	printRow("expiry of all locks, due at one instant", seconds(expiry))
+	printRow(fmt.Sprintf("slowest cycle of %d clients meanwhile", probeClients), millis(duringExpiry))
+
+	b.atMost("Held locks: heap a lock", heap, 500, " bytes")
+	b.ratioTarget("Held locks: cycles against an empty store", results, nameFull, nameLockserver, 0.8)
+	b.atMost("Held locks: slowest cycle during a snapshot", duringSnapshot.Seconds()*1e3, 50, " ms")
+	b.atMost("Held locks: slowest cycle during a mass expiry", duringExpiry.Seconds()*1e3, 50, " ms")
+	b.atMost("Held locks: restart of a node", restartOne.Seconds(), 3, " s")
 }
 
 func timed(work func()) time.Duration {

@@ -35,28 +35,27 @@ func (b *bench) redisson() {
 		return
 	}
 	cluster := b.lockserver()
-	b.scoped("Redisson", func(t harness.T) {
-		j := startJVM(t)
-		pair := func(object, peerName, peerObject string, peerServers int) []contender {
-			contenders := []contender{{nameLockserver, pids(cluster), j.load(object, cluster.Leader().Addr)}}
-			if b.uses("redis") {
-				p := b.redis()
-				contenders = append(contenders, contender{peerName, p.pids[:peerServers], j.load(peerObject, p.addrs[:peerServers]...)})
-			}
-			return contenders
+	t := b.t
+	j := startJVM(t)
+	pair := func(object, peerName, peerObject string, peerServers int) []contender {
+		contenders := []contender{{nameLockserver, pids(cluster), j.load(object, cluster.Leader().Addr)}}
+		if b.uses("redis") {
+			p := b.redis()
+			contenders = append(contenders, contender{peerName, p.pids[:peerServers], j.load(peerObject, p.addrs[:peerServers]...)})
 		}
-		locks := pair("RLock", nameRedLock, "RedissonRedLock", replicas)
-		for _, c := range locks {
-			b.measure(c, jvmWarmUpRounds*b.duration)
-		}
-		results := b.compareAndShow(fmt.Sprintf("Redisson's RLock and RedissonRedLock, %d threads", redissonThreads), locks)
-		b.ratioTarget("Redisson: RLock against RedissonRedLock", results, nameLockserver, nameRedLock, 2)
+		return contenders
+	}
+	locks := pair("RLock", nameRedLock, "RedissonRedLock", replicas)
+	for _, c := range locks {
+		b.measure(c, jvmWarmUpRounds*b.duration)
+	}
+	results := b.compareAndShow(fmt.Sprintf("Redisson's RLock and RedissonRedLock, %d threads", redissonThreads), locks)
+	b.ratioTarget("Redisson: RLock against RedissonRedLock", results, nameLockserver, nameRedLock, 2)
 
-		printWideHeader(fmt.Sprintf("Redisson's objects, %d threads", redissonThreads))
-		for _, object := range redissonObjects {
-			b.wideRow(object, pair(object, nameRedis, object, 1))
-		}
-	})
+	printWideHeader(fmt.Sprintf("Redisson's objects, %d threads", redissonThreads))
+	for _, object := range redissonObjects {
+		b.wideRow(object, pair(object, nameRedis, object, 1))
+	}
 }
 
 func startJVM(t harness.T) jvm {

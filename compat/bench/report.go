@@ -79,7 +79,7 @@ func millis(d time.Duration) string  { return fmt.Sprintf("%.2f ms", d.Seconds()
 func micros(d time.Duration) string  { return fmt.Sprintf("%d µs", d.Microseconds()) }
 
 func ratio(a, b float64) string {
-	if b == 0 {
+	if a == 0 || b == 0 { // the round was shorter than a step
 		return "-"
 	}
 	return fmt.Sprintf("%.2fx", a/b)
@@ -87,7 +87,7 @@ func ratio(a, b float64) string {
 
 func (b *bench) printMachine() {
 	cpus, err := cpu.Info()
-	harness.Check(b.t, err)
+	harness.Check(b.whole, err)
 	fmt.Printf("- %d cores of %s, %s/%s, %s\n", runtime.NumCPU(), cpus[0].ModelName, runtime.GOOS, runtime.GOARCH, runtime.Version())
 	fmt.Printf("- an append and fsync in %s takes %s (set TMPDIR for another disk)\n", os.TempDir(), millis(b.syncLatency()))
 	fmt.Printf("- medians of %d interleaved rounds of %v\n", b.rounds, b.duration)
@@ -105,7 +105,7 @@ func (b *bench) printMachine() {
 func (b *bench) printVersion(program string, args ...string) {
 	output, err := exec.Command(program, args...).Output()
 	if err != nil {
-		b.t.Fatalf("ask %s for its version: %v", program, err)
+		b.whole.Fatalf("ask %s for its version: %v", program, err)
 	}
 	line, _, _ := strings.Cut(string(output), "\n")
 	fmt.Println("-", line)
@@ -113,15 +113,15 @@ func (b *bench) printVersion(program string, args ...string) {
 
 // syncLatency shows whether the data directories are on a real disk, which every figure depends on.
 func (b *bench) syncLatency() time.Duration {
-	file, err := os.Create(filepath.Join(harness.TempDir(b.t), "probe"))
-	harness.Check(b.t, err)
+	file, err := os.Create(filepath.Join(harness.TempDir(b.whole), "probe"))
+	harness.Check(b.whole, err)
 	defer func() { _ = file.Close() }()
 	latencies := make([]time.Duration, 101)
 	for i := range latencies {
 		start := time.Now()
 		_, err := file.Write(make([]byte, 256))
-		harness.Check(b.t, err)
-		harness.Check(b.t, file.Sync())
+		harness.Check(b.whole, err)
+		harness.Check(b.whole, file.Sync())
 		latencies[i] = time.Since(start)
 	}
 	return summarize(latencies, time.Second).p50

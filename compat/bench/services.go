@@ -49,7 +49,7 @@ func (b *bench) dropMissingPeers() {
 
 func (b *bench) lockserver() *harness.Cluster {
 	if b.services.lockserver == nil {
-		b.services.lockserver = b.startLockserver(b.t)
+		b.services.lockserver = b.startLockserver(b.whole)
 	}
 	return b.services.lockserver
 }
@@ -80,7 +80,7 @@ func (b *bench) redis() *peer {
 	if b.services.redis == nil {
 		p := &peer{}
 		for range replicas {
-			server := startRedis(b.t)
+			server := startRedis(b.whole)
 			p.addrs, p.pids = append(p.addrs, server.Addr), append(p.pids, server.PID())
 		}
 		b.services.redis = p

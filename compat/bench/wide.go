@@ -20,30 +20,29 @@ const (
 // wide measures all else that the server does, beside one durable Redis. That Redis has no
 // replica and syncs nothing for a read, so it shows what replication and ordered reads cost.
 func (b *bench) wide() {
-	b.scoped("wide", func(t harness.T) {
-		cluster := b.startLockserver(t)
-		servers := map[string]*peer{nameLockserver: {[]string{cluster.Leader().Addr}, pids(cluster)}}
-		if b.uses("redis") {
-			// A rewrite of its log would take a core from whichever side was being measured.
-			redis := startRedis(t, "--auto-aof-rewrite-percentage", "0")
-			servers[nameRedis] = &peer{[]string{redis.Addr}, []int{redis.PID()}}
-		}
-		printWideHeader(fmt.Sprintf("Commands, %d clients", wideClients))
-		for _, w := range workloads() {
-			b.workloadRow(w, servers)
-		}
-		b.wideRow(fmt.Sprintf("PUBLISH to %d subscribers, 1 client", fanOut), onEach(servers, publishers))
-		b.tlsRow()
-		b.embeddedRow(servers[nameRedis])
+	t := b.t
+	cluster := b.startLockserver(t)
+	servers := map[string]*peer{nameLockserver: {[]string{cluster.Leader().Addr}, pids(cluster)}}
+	if b.uses("redis") {
+		// A rewrite of its log would take a core from whichever side was being measured.
+		redis := startRedis(t, "--auto-aof-rewrite-percentage", "0")
+		servers[nameRedis] = &peer{[]string{redis.Addr}, []int{redis.PID()}}
+	}
+	printWideHeader(fmt.Sprintf("Commands, %d clients", wideClients))
+	for _, w := range workloads() {
+		b.workloadRow(w, servers)
+	}
+	b.wideRow(fmt.Sprintf("PUBLISH to %d subscribers, 1 client", fanOut), onEach(servers, publishers))
+	b.tlsRow()
+	b.embeddedRow(servers[nameRedis])
 
-		for _, server := range servers {
-			fillCollections(t, server.addrs[0], b.size)
-		}
-		for _, w := range largeWorkloads(b.size) {
-			b.workloadRow(w, servers)
-		}
-		printBackup(t, servers)
-	})
+	for _, server := range servers {
+		fillCollections(t, server.addrs[0], b.size)
+	}
+	for _, w := range largeWorkloads(b.size) {
+		b.workloadRow(w, servers)
+	}
+	printBackup(t, servers)
 }
 
 func printWideHeader(title string) {

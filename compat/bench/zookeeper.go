@@ -22,16 +22,16 @@ func (b *bench) zookeeper() *peer {
 	}
 	var members strings.Builder
 	for id := 1; id <= replicas; id++ {
-		fmt.Fprintf(&members, "server.%d=%s:%s\n", id, harness.FreeAddr(b.t), harness.Port(harness.FreeAddr(b.t)))
+		fmt.Fprintf(&members, "server.%d=%s:%s\n", id, harness.FreeAddr(b.whole), harness.Port(harness.FreeAddr(b.whole)))
 	}
 	p := &peer{}
 	for id := 1; id <= replicas; id++ {
-		dir, addr := harness.TempDir(b.t), harness.FreeAddr(b.t)
+		dir, addr := harness.TempDir(b.whole), harness.FreeAddr(b.whole)
 		config := fmt.Sprintf("tickTime=2000\ninitLimit=10\nsyncLimit=5\nmaxClientCnxns=0\nadmin.enableServer=false\n"+
 			"dataDir=%s\nclientPortAddress=127.0.0.1\nclientPort=%s\n%s", dir, harness.Port(addr), &members)
-		harness.Check(b.t, os.WriteFile(filepath.Join(dir, "zoo.cfg"), []byte(config), 0o600))
-		harness.Check(b.t, os.WriteFile(filepath.Join(dir, "myid"), fmt.Append(nil, id), 0o600))
-		server := harness.NewProcess(b.t, filepath.Join(dir, "zookeeper.log"), "java", "-cp", b.options.zookeeper,
+		harness.Check(b.whole, os.WriteFile(filepath.Join(dir, "zoo.cfg"), []byte(config), 0o600))
+		harness.Check(b.whole, os.WriteFile(filepath.Join(dir, "myid"), fmt.Append(nil, id), 0o600))
+		server := harness.NewProcess(b.whole, filepath.Join(dir, "zookeeper.log"), "java", "-cp", b.options.zookeeper,
 			"org.apache.zookeeper.server.quorum.QuorumPeerMain", filepath.Join(dir, "zoo.cfg"))
 		server.Start()
 		p.addrs, p.pids = append(p.addrs, addr), append(p.pids, server.PID())
