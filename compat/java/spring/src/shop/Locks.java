@@ -1,0 +1,8 @@
+package shop;
+
+import java.util.concurrent.locks.Lock;
+
+/** The lock library in use. */
+interface Locks {
+  Lock named(String name);
+}
