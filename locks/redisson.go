@@ -16,6 +16,10 @@ const (
 	queuePrefix      = "redisson_lock_queue:"
 	tokenPrefix      = "redisson_lock_token:"
 
+	// internalPrefix starts the keys that Redisson keeps for itself. Some are made by
+	// SETNX and left to expire, such as the one that spaces out a map cache's evictions.
+	internalPrefix = "redisson_"
+
 	modeField   = "mode" // of a read-write lock: "read" or "write"
 	writeSuffix = ":write"
 )

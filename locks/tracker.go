@@ -96,7 +96,7 @@ func granted(next []store.Change, c *store.Change) bool {
 // SetIfAbsent notes a SET NX or SETNX, after it has won or lost.
 func (t *Tracker) SetIfAbsent(space store.Space, key, value string, won bool) {
 	switch {
-	case len(value) > maxOwnerBytes:
+	case len(value) > maxOwnerBytes || strings.HasPrefix(key, internalPrefix):
 	case won:
 		t.grant(space, key, "", value, SetNX)
 	case kindOf(t.store.Peek(space, key)) == SetNX:

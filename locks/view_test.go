@@ -113,6 +113,7 @@ func TestOtherDataIsNotTakenForLocks(t *testing.T) {
 	a.do("SET", "page", strings.Repeat("x", 1000), "NX")
 	a.do("SET", "limit", "0", "NX", "EX", "9")
 	a.do("INCR", "limit")
+	a.do("SET", "redisson__execute_task_once_latch:{cache}", "1", "NX", "EX", "5")
 	a.eval(count, []string{"by user"}, "user:1")
 	a.eval(count, []string{"by user"}, "user:2")
 	assert.Empty(t, a.list("kind"))
