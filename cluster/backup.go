@@ -149,7 +149,7 @@ func refound(cfg Config, st *store.Store, at raftfsm.Position, adjust func(*stor
 	if err := os.Rename(current, aside); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	return errors.Join(os.Rename(staging, current), syncPaths(cfg.Dir))
+	return errors.Join(os.Rename(staging, current), syncDirs(cfg.Dir))
 }
 
 func writeState(cfg Config, dir string, st *store.Store, index uint64) (err error) {

@@ -104,7 +104,7 @@ func openState(cfg Config, dir string, fail func(error)) (_ *disk, err error) {
 	if last, _ := d.log.LastIndex(); max(last, d.snapshots.latest().Index) > 0 && d.identity.cluster() == "" {
 		return nil, damaged(cfg.Dir, errors.New(nodeFile+" is lost"))
 	}
-	return d, errors.Join(makePrivate(dir), syncPaths(filepath.Join(dir, logDir), dir, cfg.Dir, filepath.Dir(filepath.Clean(cfg.Dir))))
+	return d, errors.Join(makePrivate(dir), syncDirs(filepath.Join(dir, logDir), dir, cfg.Dir, filepath.Dir(filepath.Clean(cfg.Dir))))
 }
 
 func lockState(cfg Config, dir string) (*raftboltdb.BoltStore, error) {
@@ -138,19 +138,23 @@ func makePrivate(dir string) error {
 	})
 }
 
-// syncTree syncs a directory and all that is in it.
+// syncTree syncs a directory and all that is in it, so that what is read next is what the disk holds.
 func syncTree(dir string) error {
 	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
-		return syncPaths(path)
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		return errors.Join(f.Sync(), dropCached(f), f.Close())
 	})
 }
 
-func syncPaths(paths ...string) error {
-	for _, path := range paths {
-		f, err := os.Open(path)
+func syncDirs(dirs ...string) error {
+	for _, dir := range dirs {
+		f, err := os.Open(dir)
 		if errors.Is(err, fs.ErrPermission) {
 			continue // a parent that the node may not read is not one that it created anything in
 		}

@@ -69,6 +69,9 @@ func (l *logStore) verify(synced *syncMark) error {
 	if first > snapshot.Index+1 {
 		return fmt.Errorf("the log starts at entry %d and the snapshot ends at %d", first, snapshot.Index)
 	}
+	if first > last {
+		return fmt.Errorf("the log starts at entry %d and ends at %d", first, last)
+	}
 	var entry raft.Log
 	for index := max(first, 1); index <= last; index++ {
 		if err := l.read(index, &entry); err != nil {

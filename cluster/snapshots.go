@@ -75,7 +75,7 @@ func (s *snapshotStore) Create(version raft.SnapshotVersion, index, term uint64,
 	sink, err := s.SnapshotStore.Create(version, index, term, members, membersIndex, trans)
 	if err == nil && s.dir != "" {
 		// Raft syncs a snapshot's files but not their names, which a power loss could then take.
-		err = syncPaths(filepath.Join(s.dir, sink.ID()+unfinishedSuffix))
+		err = syncDirs(filepath.Join(s.dir, sink.ID()+unfinishedSuffix))
 	}
 	return &snapshotSink{SnapshotSink: sink, store: s}, s.check(err)
 }
