@@ -85,6 +85,24 @@ func TestADiskThatRefusesStopsItsNodeWithAClearMessage(t *testing.T) {
 	require.NoError(t, l.finish(addrs(r.members...)...))
 }
 
+// A node that went on from an append that only the cache has would leave a hole in its log.
+func TestAFailedAppendIsNotBuiltUpon(t *testing.T) {
+	t.Parallel()
+	r := startRig(t, setup{size: 1, faultyDisks: true})
+	n := r.members[0]
+	n.kill() // at its next start the node reads its log, which fills the cache
+	r.heal()
+	r.settle()
+
+	n.disk.FailSyncs()
+	require.NotEqual(t, served, outcomeOf(ask(n.Addr, "SET", "lock", "first")))
+	r.heal()
+	insist(t, n.Addr, "SET", "lock", "second")
+	r.losePower(nil, n)
+	r.heal()
+	require.Equal(t, "second", insist(t, n.Addr, "GET", "lock").Text)
+}
+
 // Its subscribers would wait in silence, as it applies nothing.
 func TestAFollowerWhoseDiskHangsSendsItsClientsAway(t *testing.T) {
 	t.Parallel()

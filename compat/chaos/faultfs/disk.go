@@ -93,7 +93,8 @@ func (d *Disk) remount(change func()) error {
 // Fill makes each write fail with ENOSPC, until Heal.
 func (d *Disk) Fill() { d.locked(func() { d.writeError = syscall.ENOSPC }) }
 
-// FailSyncs makes each sync fail with EIO, until Heal.
+// FailSyncs makes each sync fail with EIO, until Heal. As on Linux's own file systems, the data of
+// a failed sync never reaches the disk, though the kernel's cache may go on showing it.
 func (d *Disk) FailSyncs() { d.locked(func() { d.syncError = syscall.EIO }) }
 
 // Lie makes each sync succeed and do nothing, until Heal.
@@ -155,7 +156,9 @@ func (d *Disk) sync(o *object) syscall.Errno {
 			return syscall.EIO
 		}
 	}
-	if !d.refuses(d.syncError) && !d.lying {
+	if d.refuses(d.syncError) {
+		clear(o.dirty)
+	} else if !d.lying {
 		o.persist()
 	}
 	return d.syncError
