@@ -115,7 +115,7 @@ func TestANodeThatWasDownPastASnapshotCatchesUp(t *testing.T) {
 	logged := len(late.Log())
 	late.Restart()
 	require.NotEqual(t, before, awaitSameDigest(t, cluster))
-	require.Contains(t, late.Log()[logged:], "snapshot", "the node must have needed a snapshot")
+	require.Contains(t, late.Log()[logged:], "installing a snapshot from the leader")
 	require.EqualValues(t, entries, must(t, harness.Client(t, late.Addr).EvalSha(ctx, sha, []string{"list"})))
 }
 
