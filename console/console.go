@@ -3,7 +3,9 @@
 package console
 
 import (
+	"embed"
 	"fmt"
+	"log/slog"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -15,12 +17,19 @@ import (
 // maxScrapes bounds the work that callers with no credential can cause.
 const maxScrapes = 8
 
+//go:embed page
+var page embed.FS
+
 // Config is what the handler needs of its node.
 type Config struct {
 	// Ready reports whether the node is caught up and in touch with a leader.
 	Ready func() bool
 	// Metrics is served at /metrics.
 	Metrics prometheus.Gatherer
+	// Node and Trend feed the page. Log records who breaks a lock from it.
+	Node  Node
+	Trend *Trend
+	Log   *slog.Logger
 
 	// Users checks the Basic credentials of all but health and metrics.
 	Users *access.Users
@@ -42,6 +51,8 @@ func NewHandler(c Config) http.Handler {
 	// Whatever is added to private is guarded; UserOf tells who is asking.
 	private := http.NewServeMux()
 	private.HandleFunc("GET /{$}", index)
+	private.Handle("GET /page/{file}", http.FileServerFS(page))
+	c.addAPI(private)
 	mux.Handle("/", c.private(private))
 
 	return withBrowserDefences(mux)
@@ -58,6 +69,6 @@ func (c Config) ready(w http.ResponseWriter, _ *http.Request) {
 	fmt.Fprintln(w, "ok")
 }
 
-func index(w http.ResponseWriter, _ *http.Request) {
-	fmt.Fprintln(w, "lockserver: see /livez, /readyz and /metrics")
+func index(w http.ResponseWriter, r *http.Request) {
+	http.ServeFileFS(w, r, page, "page/index.html")
 }

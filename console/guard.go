@@ -11,6 +11,11 @@ import (
 	"github.com/lockserver/lockserver/access"
 )
 
+// contentPolicy allows the page's own files alone. With Trusted Types required and no policy to
+// make one, a browser refuses to parse any string as HTML.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+
 type userKey struct{}
 
 // UserOf returns who made a request for a private path.
@@ -73,7 +78,8 @@ func withBrowserDefences(next http.Handler) http.Handler {
 	next = http.NewCrossOriginProtection().Handler(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
-		header.Set("Content-Security-Policy", "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'")
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Cache-Control", "no-store")
 		next.ServeHTTP(w, r)

@@ -4,6 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/lockserver/lockserver/cluster"
+	"github.com/lockserver/lockserver/locks"
 )
 
 // Sample is what a node knows of itself at one moment, without asking another.
@@ -14,6 +15,8 @@ type Sample struct {
 
 	Keys                      int
 	DataBytes, DataLimitBytes int64
+
+	Locks locks.Figures
 
 	Connections, ConnectionLimit int
 	// Commands has a row for each command of the table that has been used.
@@ -54,6 +57,16 @@ func (sample sampler) Collect(out chan<- prometheus.Metric) {
 	gauge("connections", "Open client connections.", float64(s.Connections))
 	gauge("connection_limit", "--max-connections.", float64(s.ConnectionLimit))
 
+	gauge("locks_held", "Grants that stand.", float64(s.Locks.Held))
+	gauge("lock_waiters", "Subscriptions to Redisson's lock channels: an estimate of the waiters.", float64(s.Locks.Waiters))
+	report(prometheus.CounterValue, "lock_grants_total", "Grants in the whole cluster that this node has applied.", float64(s.Locks.Grants), nil)
+	for i, cause := range locks.Causes {
+		report(prometheus.CounterValue, "lock_ends_total", "Ends of grants in the whole cluster that this node has applied.",
+			float64(s.Locks.Ends[i]), prometheus.Labels{"cause": locks.CauseName(cause)})
+	}
+	out <- lockHistogram("lockserver_lock_hold_seconds", "How long released grants were held.", s.Locks.Hold)
+	out <- lockHistogram("lockserver_lock_wait_seconds", "Time from an owner's first refused attempt to its grant: an estimate.", s.Locks.Wait)
+
 	for _, f := range s.Followers {
 		peer := prometheus.Labels{"peer": f.ID}
 		report(prometheus.GaugeValue, "follower_lag_entries", "Entries that a follower is behind, on the leader.", float64(f.Lag), peer)
@@ -68,6 +81,16 @@ func (sample sampler) Collect(out chan<- prometheus.Metric) {
 	for cause, count := range s.Refusals {
 		report(prometheus.CounterValue, "refusals_total", "Clients and commands turned away.", float64(count), prometheus.Labels{"cause": cause})
 	}
+}
+
+func lockHistogram(name, help string, h locks.Histogram) prometheus.Metric {
+	buckets := map[float64]uint64{}
+	var within uint64
+	for i, boundMs := range locks.BucketsMs {
+		within += h.Counts[i]
+		buckets[float64(boundMs)/1000] = within
+	}
+	return prometheus.MustNewConstHistogram(prometheus.NewDesc(name, help, nil, nil), h.Total, float64(h.SumMs)/1000, buckets)
 }
 
 func oneIf(condition bool) float64 {

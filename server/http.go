@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"crypto/tls"
 	"log/slog"
 	"net/http"
@@ -31,9 +32,10 @@ func (s *Server) serveHTTP() (stop func()) {
 		listener = tls.NewListener(listener, s.config.HTTPTLS)
 	}
 	s.metrics.Watch(s.sample)
+	trend := new(console.Trend)
 	web := &http.Server{
 		Handler: console.NewHandler(console.Config{
-			Ready: s.Ready, Metrics: s.metrics,
+			Ready: s.Ready, Metrics: s.metrics, Node: consoleNode{s}, Trend: trend, Log: s.log,
 			Users: s.config.Users, Loopback: access.IsLoopback(s.HTTPAddr()), NoAuth: s.config.NoAuth, Hosts: s.config.HTTPHosts,
 		}),
 		ReadTimeout: handshakeTimeout, WriteTimeout: httpTimeout, IdleTimeout: httpTimeout, MaxHeaderBytes: maxHTTPHeaderBytes,
@@ -41,7 +43,10 @@ func (s *Server) serveHTTP() (stop func()) {
 	}
 	var running sync.WaitGroup
 	running.Go(func() { _ = web.Serve(listener) })
+	recording, stopRecording := context.WithCancel(context.Background())
+	running.Go(func() { s.recordTrend(recording, trend) })
 	return func() {
+		stopRecording()
 		_ = web.Close()
 		running.Wait()
 	}

@@ -13,6 +13,7 @@ func (s *Server) sample() console.Sample {
 		Ready: s.Ready(), Raft: s.node.Status(), Followers: s.node.Followers(),
 		DataLimitBytes: s.config.Limits.MemoryBytes,
 		Connections:    s.conns.count(), ConnectionLimit: s.config.Limits.Connections,
+		Locks:    s.lockFigures(),
 		Refusals: map[string]uint64{},
 	}
 	s.node.View(func(data *store.Store) { sample.Keys, sample.DataBytes = data.UserKeys(), data.MemoryBytes() })

@@ -19,6 +19,8 @@ type cli struct {
 	Serve serveCommand `cmd:"" default:"withargs" help:"Run one node. This is the default command."`
 	Dev   devCommand   `cmd:"" help:"Run a local cluster, one process a node."`
 
+	Locks locksCommand `cmd:"" help:"See who holds and waits for locks, and free a stuck one."`
+
 	Status statusCommand `cmd:"" help:"Show the members, with their roles, lag and versions."`
 	Member memberCommand `cmd:"" help:"List or remove members."`
 	Leader leaderCommand `cmd:"" help:"Move leadership."`
