@@ -12,6 +12,7 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
 	"github.com/lockserver/lockserver/compat/harness"
@@ -82,17 +83,19 @@ func (b *browser) click(t *testing.T, selector string) {
 	b.do(t, chromedp.Click(chromedp.CSS(selector)))
 }
 
+// press sends each character with its key, as a keyboard does. chromedp.KeyEvent sends it apart,
+// so it would be typed even where the page has taken the key.
 func (b *browser) press(t *testing.T, keys string) {
 	t.Helper()
-	b.do(t, chromedp.KeyEvent(keys))
-}
-
-// search uses the shortcut. KeyEvent would type the slash even though the page takes the key.
-func (b *browser) search(t *testing.T, text string) {
-	t.Helper()
-	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: "/", Text: "/"})
-	require.NoError(t, err)
-	b.press(t, text)
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := *events[0], *events[len(events)-1]
+		down.Text = events[1].Text
+		for _, event := range []input.DispatchKeyEventParams{down, up} {
+			_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, event)
+			require.NoError(t, err)
+		}
+	}
 }
 
 // texts returns the text of each element that matches.

@@ -95,7 +95,7 @@ func TestPage(t *testing.T) {
 		const name = "stuck:\xff"
 		first := take(t, client, name, 0)
 		b.do(t, chromedp.Navigate("about:blank"), chromedp.Navigate(page))
-		b.search(t, "STUCK")
+		b.press(t, "/STUCK")
 		b.await(t, "#locks-count", "1 lock found")
 		b.press(t, kb.Enter+kb.Enter)
 		b.click(t, "[data-token]:enabled")
@@ -155,7 +155,7 @@ func TestPage(t *testing.T) {
 		b.click(t, `[data-sort="held"]`)
 		b.await(t, "#locks .name", "forgotten")
 		assert.Equal(t, "job:099999", b.texts(t, "#locks .name")[1])
-		b.search(t, "b:05432")
+		b.press(t, "/b:05432")
 		b.await(t, "#locks-count", "10 locks found")
 		b.await(t, "#plots figure:last-child", "p99")
 
