@@ -106,6 +106,10 @@ func (t *transport) append(req *raft.AppendEntriesRequest) (*raft.AppendEntriesR
 			t.node.leaderCommit.Store(req.LeaderCommitIndex)
 		}
 	}
+	if t.wouldWaitForStore(req) {
+		t.offer(req)
+		return &raft.AppendEntriesResponse{Term: req.Term, Success: true}, nil
+	}
 	// Raft would commit up to the end of this node's log, which may be an old leader's.
 	req.LeaderCommitIndex = min(req.LeaderCommitIndex, req.PrevLogEntry+uint64(len(req.Entries)))
 
@@ -116,6 +120,18 @@ func (t *transport) append(req *raft.AppendEntriesRequest) (*raft.AppendEntriesR
 		req.Entries = slices.DeleteFunc(req.Entries, func(entry *raft.Log) bool { return entry.Index <= covered })
 	}
 	return deliver[raft.AppendEntriesResponse](t, req, nil)
+}
+
+// backlogEntries is half of Raft's queue for the FSM. Once that is full, its main loop waits.
+const backlogEntries = 64
+
+// wouldWaitForStore reports a heartbeat of the present term that may queue behind a slow change.
+// All followers apply that change at once, so their silence would depose a healthy leader. The
+// answer vouches for no entry.
+func (t *transport) wouldWaitForStore(req *raft.AppendEntriesRequest) bool {
+	n := t.node
+	return req.PrevLogEntry == 0 && len(req.Entries) == 0 && req.Term == n.raft.CurrentTerm() &&
+		n.raft.CommitIndex() >= n.fsm.AppliedIndex()+backlogEntries
 }
 
 // install refuses a snapshot that would take the node back. Raft installs any, a late duplicate too,
@@ -178,8 +194,13 @@ func (t *transport) applyNotice() {
 	if notice == nil || t.node.raft.LastIndex() < notice.PrevLogEntry || !t.notice.CompareAndSwap(notice, nil) {
 		return
 	}
+	t.offer(notice)
+}
+
+// offer hands Raft a message that needs no answer, unless its queue is full.
+func (t *transport) offer(req *raft.AppendEntriesRequest) {
 	select {
-	case t.inbound <- raft.RPC{Command: notice, RespChan: make(chan raft.RPCResponse, 1)}:
+	case t.inbound <- raft.RPC{Command: req, RespChan: make(chan raft.RPCResponse, 1)}:
 	default:
 	}
 }
