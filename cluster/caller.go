@@ -2,12 +2,15 @@ package cluster
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
 var (
 	// ErrNotApplied means that the request was not applied, and never will be.
 	ErrNotApplied = errors.New("no leader with a majority answered in time; the request was not applied")
+	// ErrBusy is the ErrNotApplied of a request that waited too long behind slow ones.
+	ErrBusy = fmt.Errorf("the leader is busy: %w", ErrNotApplied)
 	// ErrUnknown means that the request may have been applied, or may still be.
 	ErrUnknown = errors.New("outcome unknown: the cluster did not confirm the request in time; it may or may not be applied")
 )
@@ -58,7 +61,7 @@ func (c *Caller) Do(request string) ([]byte, error) {
 		}
 		select {
 		case r := <-c.results:
-			if !errors.Is(r.err, ErrNotApplied) {
+			if !errors.Is(r.err, ErrNotApplied) || errors.Is(r.err, ErrBusy) {
 				return r.reply, r.err
 			}
 		case <-c.hold.C:

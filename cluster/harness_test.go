@@ -22,11 +22,14 @@ import (
 	"github.com/lockserver/lockserver/store"
 )
 
-const patience = 30 * time.Second
+const (
+	patience     = 30 * time.Second
+	slowIncrTime = 100 * time.Millisecond
+)
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// counters is an executor of the requests "get KEY", "incr KEY" and "lease KEY MS".
+// counters is an executor of the requests "get KEY", "incr KEY", "slow KEY" and "lease KEY MS".
 type counters struct{ st *store.Store }
 
 func (c counters) Execute(request string, now func() store.Time) []byte {
@@ -34,6 +37,9 @@ func (c counters) Execute(request string, now func() store.Time) []byte {
 	words := strings.Fields(request)
 	value, _ := strconv.Atoi(c.st.Lookup(0, words[1]).Text())
 	switch words[0] {
+	case "slow":
+		time.Sleep(slowIncrTime)
+		fallthrough
 	case "incr":
 		value++
 		c.st.SetString(0, words[1], strconv.Itoa(value), store.NoDeadline)

@@ -1,6 +1,9 @@
 package cluster
 
-import "sync"
+import (
+	"sync"
+	"time"
+)
 
 // maxInboxBytes is where the leader stops reading forwarded requests. Local ones need no bound of
 // their own: each connection has at most one.
@@ -12,6 +15,7 @@ type request struct {
 	counter uint64 // 0 for the fence that opens a stream
 	call    *call
 	stream  *inboundStream
+	arrived time.Time
 }
 
 // inbox holds the requests that the leader has yet to run.
@@ -33,6 +37,7 @@ func newInbox() *inbox {
 
 // put adds a request. Only a forwarded one waits for room.
 func (in *inbox) put(r request) {
+	r.arrived = time.Now()
 	in.mu.Lock()
 	for r.stream != nil && in.bytes > maxInboxBytes && !in.closed {
 		in.room.Wait()

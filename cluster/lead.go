@@ -30,6 +30,7 @@ type held struct {
 type batch struct {
 	entry      raftfsm.Entry
 	held       []held
+	slow       bool // a request in it was, so no other runs until it has committed
 	replyBytes int
 	due        bool // it must be sealed even if it changes nothing
 	sealedAt   time.Time
@@ -136,23 +137,24 @@ func (l *lead) work() {
 		l.sweepDue = l.node.executor.Sweep(l.now)
 		l.open.due = true
 	}
-	for l.node.store.OpenBytes()+l.open.replyBytes < fullEntryBytes {
+	for now := time.Now(); l.hasRoom(); {
 		if l.next == len(l.taken) {
 			clear(l.taken)
 			if l.taken, l.next = l.inbox.take(l.taken), 0; len(l.taken) == 0 {
 				return
 			}
 		}
-		if l.clock.readAt.Sub(started) > workSlice {
+		if now.Sub(started) > workSlice {
 			signal(l.inbox.ready)
 			return
 		}
 		l.next++
-		l.execute(l.taken[l.next-1])
+		l.execute(l.taken[l.next-1], now)
+		now = l.noteSlowness(now)
 	}
 }
 
-func (l *lead) execute(r request) {
+func (l *lead) execute(r request, now time.Time) {
 	origin := l.node.router.origin
 	switch {
 	case r.counter == 0:
@@ -163,6 +165,10 @@ func (l *lead) execute(r request) {
 			return
 		}
 	case !r.call.claimed.CompareAndSwap(false, true):
+		return
+	}
+	if now.Sub(r.arrived) > maxQueueTime {
+		l.turnAway(r)
 		return
 	}
 

@@ -79,6 +79,8 @@ func (n *Node) forward(ctx context.Context, leader raft.ServerID, address raft.S
 		switch kind {
 		case frameReply:
 			n.router.finish(number, result{reply: body})
+		case frameBusy:
+			n.router.finish(number, result{err: ErrBusy})
 		case frameNotice:
 			n.transport.noteCommit(sender, w.Term, number)
 		default:

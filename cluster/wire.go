@@ -31,6 +31,7 @@ const (
 	frameRequest                       // a forwarded request: counter, payload
 	frameReply                         // counter, reply
 	frameNotice                        // the index of a committed entry
+	frameBusy                          // the counter of a request that the leader turned away
 )
 
 const (

@@ -39,7 +39,7 @@ func (c *conn) runBlocking(spec *command.Spec, args []string) {
 			c.reply(c.failure(err, pop))
 			return
 		case err != nil:
-			c.pipeline.stalled = false
+			c.pipeline.stalled = nil
 			c.wait(time.Now().Add(retryPause))
 			w.due.Store(true)
 		case first && reply.Timeout > 0:

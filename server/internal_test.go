@@ -49,10 +49,11 @@ func TestCommandsThatArrivedDuringAPauseAreNotRun(t *testing.T) {
 func TestTryAgainIsOnlyForAPipelineOfWhichNothingTookEffect(t *testing.T) {
 	c := &conn{server: &Server{stats: newStats()}}
 	write := call{spec: command.Lookup("set")}
-	assert.Equal(t, errTryAgain, c.failure(cluster.ErrNotApplied, write))
+	assert.Equal(t, "TRYAGAIN "+noLeaderText, c.failure(cluster.ErrNotApplied, write).Str)
+	assert.Equal(t, "TRYAGAIN "+busyText, c.failure(notSentAfter(cluster.ErrBusy), write).Str)
 	assert.Equal(t, errOutcomeUnknown, c.failure(cluster.ErrUnknown, write))
 	c.pipeline.applied = true
-	assert.Equal(t, errNotAppliedOnly, c.failure(cluster.ErrNotApplied, write))
+	assert.Equal(t, "ERR "+noLeaderText, c.failure(notSentAfter(cluster.ErrUnknown), write).Str)
 }
 
 func TestAnOldWatchdogIsTiedToACutOffNodeOnlyOnceItCouldHaveLeft(t *testing.T) {
@@ -61,7 +62,7 @@ func TestAnOldWatchdogIsTiedToACutOffNodeOnlyOnceItCouldHaveLeft(t *testing.T) {
 	assert.Equal(t, "ASK 0 "+near.LocalAddr().String(), c.stallRenewal(time.Minute).Str)
 	assert.True(t, c.alive())
 	c.reply(c.stallRenewal(cluster.HoldTime))
-	c.reply(errTryAgain) // a later command's reply would be taken for the renewal's
+	c.reply(errOutcomeUnknown) // a later command's reply would be taken for the renewal's
 	assert.Empty(t, c.out)
 	assert.False(t, c.alive())
 }

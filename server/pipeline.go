@@ -29,14 +29,14 @@ type pipeline struct {
 	bytes int
 
 	// A turn is the handling of all input that arrived together.
-	answered bool // a request of this turn has ended
-	applied  bool // one has taken effect, or may have
-	stalled  bool // one has failed; the rest of the turn fails at once rather than after its own hold
+	answered bool  // a request of this turn has ended
+	applied  bool  // one has taken effect, or may have
+	stalled  error // one has failed; the rest of the turn fails at once rather than after its own hold
 }
 
 // endTurn is told whether the input stopped inside a command, so that the client's pipeline goes on.
 func (p *pipeline) endTurn(goesOn bool) {
-	p.answered, p.stalled, p.applied = false, false, p.applied && goesOn
+	p.answered, p.stalled, p.applied = false, nil, p.applied && goesOn
 }
 
 func (c *conn) enqueue(spec *command.Spec, args []string) {
@@ -119,15 +119,15 @@ func (c *conn) send(request string, calls []call) (command.Reply, error) {
 	if c.server.pause.lately() {
 		c.kill()
 	}
-	if p.stalled || c.killed.Load() {
-		return command.Reply{}, errNotSent
+	if p.stalled != nil || c.killed.Load() {
+		return command.Reply{}, notSentAfter(p.stalled)
 	}
 	encoded, err := c.caller.Do(request)
 	if err != nil {
-		if !slices.ContainsFunc(calls, mayWrite) {
+		if !notApplied(err) && !slices.ContainsFunc(calls, mayWrite) {
 			err = cluster.ErrNotApplied // a read leaves nothing behind, whatever became of it
 		}
-		p.stalled, p.applied = true, p.applied || !notApplied(err)
+		p.stalled, p.applied = err, p.applied || !notApplied(err)
 		return command.Reply{}, err
 	}
 	p.applied = true
