@@ -1,6 +1,7 @@
 package command
 
 import (
+	"log/slog"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,6 +37,33 @@ func TestExecOfManyScriptsIsBounded(t *testing.T) {
 	reply, lines := f.exec(nil, slices.Repeat([][]string{costly}, 40)...)
 	assert.Equal(t, Refused, reply.Outcome)
 	assert.Equal(t, []string{"-" + string(errTooMuch)}, lines[:1])
+}
+
+func TestAScriptWritesToTheLogAtItsLevel(t *testing.T) {
+	f := newFixture(t, Config{})
+	var log strings.Builder
+	f.executor.config.Log = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	for level, want := range map[string]string{"DEBUG": "DEBUG", "VERBOSE": "DEBUG", "NOTICE": "INFO", "WARNING": "WARN"} {
+		log.Reset()
+		assert.Equal(t, "$-1", f.do("EVAL", "redis.log(redis.LOG_"+level+", ARGV[1], 7)", "0", "two\nlines"))
+		assert.Contains(t, log.String(), "level="+want+` msg="a script logged" text="two\nlines 7"`)
+	}
+	log.Reset()
+	f.do("EVAL", "redis.log(redis.LOG_WARNING, string.rep('~', 5000))", "0")
+	assert.Equal(t, 1024, strings.Count(log.String(), "~"))
+}
+
+func TestACLCheckAgreesWithWhatAScriptMayCall(t *testing.T) {
+	for _, admin := range []bool{true, false} {
+		f := newFixture(t, Config{})
+		f.client.Admin = admin
+		for line, allowed := range map[string]bool{"SET k v": true, "FLUSHALL": admin, "swapdb 0 1": admin} {
+			checked := f.do(append([]string{"EVAL", "return redis.acl_check_cmd(unpack(ARGV))", "0"}, words(line)...)...)
+			assert.Equal(t, choose(allowed, ":1", "$-1"), checked, line)
+			called := f.do(append([]string{"EVAL", "return redis.pcall(unpack(ARGV))", "0"}, words(line)...)...)
+			assert.Regexp(t, choose(allowed, `^\+OK`, "^-NOPERM"), called, line)
+		}
+	}
 }
 
 func TestScriptCacheFollowsTheStore(t *testing.T) {
