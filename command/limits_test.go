@@ -77,6 +77,36 @@ func TestExecOfCopiesIsBoundedByItsWork(t *testing.T) {
 	assert.Equal(t, ":0", f.run("EXISTS copy"))
 }
 
+func TestAnAppendThatCopiesIsBilled(t *testing.T) {
+	f := newFixture(t, Config{})
+	f.do("SET", "big", strings.Repeat("x", 1<<20))
+	const rounds = 2 * maxWork / (1 << 20 / bytesPerWork)
+	reply, _ := f.exec(nil, slices.Repeat([][]string{words("APPEND big y")}, rounds)...)
+	assert.Equal(t, Ran, reply.Outcome, "these extend one buffer")
+
+	// The undo keeps each of these copies.
+	reply, lines := f.exec(nil, slices.Repeat([][]string{words("COPY big copy REPLACE"), words("APPEND copy y")}, rounds)...)
+	assert.Equal(t, Refused, reply.Outcome)
+	assert.Equal(t, "-"+string(errTooMuch), lines[0])
+}
+
+func TestARemovalPastTheWorkLimitIsNotStarted(t *testing.T) {
+	f := newFixture(t, Config{})
+	for i := range 100 {
+		f.pipeline(words("RPUSH list e"), words("ZADD zset 1 m"+strconv.Itoa(i)))
+	}
+	f.commit()
+	for _, line := range []string{
+		"LPOP list 90", "LTRIM list 90 -1", "LREM list 90 e", "ZPOPMAX zset 90", "ZREMRANGEBYRANK zset 0 89", "ZREMRANGEBYSCORE zset 0 2",
+	} {
+		spec, _ := Resolve(words(line))
+		f.executor.work = maxWork - 50
+		_, _ = spec.run(f.executor, words(line))
+		require.ErrorIs(t, f.executor.checkLimits(0), errTooMuch, line)
+		require.Zero(t, f.store.OpenChanges(), line)
+	}
+}
+
 func TestRangeRemovalIsOneChange(t *testing.T) {
 	f := newFixture(t, Config{})
 	for i := range 500 {

@@ -133,11 +133,11 @@ func lrem(x *Executor, args []string) (resp.Value, error) {
 	if count < 0 {
 		query = positionQuery{rank: -1, count: -count}
 	}
-	if len(x.positions(v, args[3], query)) == 0 {
-		return resp.Int(0), nil
+	found := len(x.positions(v, args[3], query))
+	if err := x.spend(found); err != nil || found == 0 {
+		return resp.Int(0), err
 	}
 	removed := x.store.RemoveValue(x.db, args[1], args[3], int64(count))
-	x.work += removed
 	x.notifyRemoval(listEvents, "lrem", args[1])
 	return resp.Int(removed), nil
 }
@@ -157,7 +157,9 @@ func ltrim(x *Executor, args []string) (resp.Value, error) {
 	if !v.Exists() {
 		return resp.OK, err
 	}
-	x.work += v.Len() - (to - from)
+	if err := x.spend(v.Len() - (to - from)); err != nil {
+		return resp.Null, err
+	}
 	x.store.RemoveElements(x.db, args[1], to, v.Len()-to)
 	x.store.RemoveElements(x.db, args[1], 0, from)
 	x.notifyRemoval(listEvents, "ltrim", args[1])

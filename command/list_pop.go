@@ -65,10 +65,14 @@ func parseOptionalCount(args []string) (int, error) {
 	}
 }
 
-// popElements pops up to count elements of a list, as one change.
+// popElements pops up to count elements of a list, as one change. If several would pass the work
+// limit it pops none, and the step fails.
 func (x *Executor) popElements(key string, end listEnd, count int) []resp.Value {
 	v := x.store.Lookup(x.db, key)
 	count = min(count, v.Len())
+	if count > 1 && x.spend(count) != nil {
+		return nil
+	}
 	first, lowest := 0, 0
 	if !end.isHead {
 		first, lowest = v.Len()-1, v.Len()-count

@@ -199,9 +199,9 @@ func (x *Executor) popScored(key string, lowest bool, count int) []scored {
 	return popped
 }
 
+// removeRanks removes nothing past the work limit, and the step fails.
 func (x *Executor) removeRanks(key string, from, to int, event string) {
-	if to > from {
-		x.work += (to - from) * workPerProbe
+	if to > from && x.spend((to-from)*workPerProbe) == nil {
 		x.store.RemoveRanks(x.db, key, from, to-from)
 		x.notifyRemoval(sortedSetEvents, event, key)
 	}

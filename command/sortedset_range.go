@@ -155,7 +155,9 @@ func (q *rangeQuery) run(x *Executor, args []string) ([]scored, error) {
 	case q.reverse:
 		from, to = v.Len()-to, v.Len()-from
 	}
-	x.work += to - from
+	if err := x.spend(to - from); err != nil {
+		return nil, err
+	}
 	return collectRanks(v, from, to, q.reverse), nil
 }
 

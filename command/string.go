@@ -189,6 +189,9 @@ func appendString(x *Executor, args []string) (resp.Value, error) {
 	if v.Len()+len(args[2]) > maxStringBytes {
 		return resp.Null, errStringTooLong
 	}
+	if x.store.AppendCopies(v) && x.spend(v.Len()/bytesPerWork) != nil {
+		return resp.Null, errTooMuch
+	}
 	newLength := x.store.Append(x.db, args[1], args[2])
 	x.notify(stringEvents, "append", args[1])
 	return resp.Int(newLength), nil

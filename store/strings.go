@@ -41,6 +41,13 @@ func (s *Store) Append(space Space, key, suffix string) int {
 	return s.SetRange(space, key, s.Lookup(space, key).Len(), suffix)
 }
 
+// AppendCopies reports whether Append would first have to copy the string: it has
+// been written otherwise since the last one, or is shared with a copy.
+func (s *Store) AppendCopies(v Value) bool {
+	r := v.read()
+	return r.large == nil || r.large.appended == nil || r.generation != s.generation
+}
+
 // SetRange overwrites a string from an offset, padding it with zero bytes to there,
 // and returns its length. Unless it only appends, it copies the string.
 func (s *Store) SetRange(space Space, key string, offset int, value string) int {
