@@ -25,7 +25,7 @@ func (x *Executor) dispatch(spec *Spec, args []string) (reply resp.Value, err er
 	reply, err = x.guarded(spec, args)
 	if err == nil {
 		x.announceExpiries()
-		return reply, x.checkLimits(1 + len(reply.Elems))
+		return reply, x.checkLimits(1 + len(reply.Elems) + workPerCopy*x.store.TakeCopied())
 	}
 	x.rollback(start)
 	if failure, ok := errors.AsType[replyError](err); ok {

@@ -135,6 +135,7 @@ func reuse[T any](buffer []T, maxLen int) []T {
 
 func (x *Executor) beginStep(now func() store.Time) {
 	x.store.SetTime(now())
+	x.store.TakeCopied() // not this step's doing
 	x.stepStart, x.stepReplies = x.store.Mark(), len(x.replies)
 	x.notifier.announced = x.stepStart
 	x.locks.Begin(locks.Caller{Addr: x.client.Addr, Name: x.client.Name})

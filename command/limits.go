@@ -26,6 +26,7 @@ const (
 const (
 	bytesPerWork  = 16 // built or matched
 	workPerProbe  = 4  // to find an element by its name or index
+	workPerCopy   = 4  // see store.TakeCopied
 	workPerChange = 12
 )
 

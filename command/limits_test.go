@@ -90,6 +90,33 @@ func TestAnAppendThatCopiesIsBilled(t *testing.T) {
 	assert.Equal(t, "-"+string(errTooMuch), lines[0])
 }
 
+// The undo of each of these keeps tens of kilobytes until the step commits.
+func TestCommandsThatCopyPartOfACollectionAreBilled(t *testing.T) {
+	f := newFixture(t, Config{})
+	for i := range 128 {
+		f.pipeline(words("HSET hash f"+strconv.Itoa(i)+" v"), words("ZADD zset 1 m"+strconv.Itoa(i)), words("RPUSH list e"))
+	}
+	f.run("HSET small f v")
+	f.commit()
+	const rounds = 9000
+	for _, round := range [][][]string{
+		{words("COPY hash copy REPLACE")},
+		{words("RENAME hash moved"), words("RENAME moved hash")},
+		{words("ZADD zset 0 a 0 b"), words("ZPOPMIN zset 2")},
+		{words("RPUSH list e"), words("LREM list 1 e")},
+	} {
+		_, lines := f.exec(nil, slices.Repeat(round, rounds)...)
+		assert.Equal(t, "-"+string(errTooMuch), lines[0], round)
+	}
+	for _, round := range [][][]string{
+		{words("RENAME small moved"), words("RENAME moved small")},
+		{words("LPUSH list e"), words("LTRIM list 0 127")},
+	} {
+		reply, _ := f.exec(nil, slices.Repeat(round, rounds)...)
+		assert.Equal(t, Ran, reply.Outcome, round)
+	}
+}
+
 func TestARemovalPastTheWorkLimitIsNotStarted(t *testing.T) {
 	f := newFixture(t, Config{})
 	for i := range 100 {

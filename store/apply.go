@@ -92,7 +92,7 @@ func (s *Store) prepareEdit(c *Change) (slot, error) {
 		return at, errKind
 	case c.inBulk():
 		// Undone by going back to the record as it was, whatever was removed.
-		return s.put(c.Space, at, s.cloneRecord(r)), nil
+		return s.put(c.Space, at, s.branch(r)), nil
 	case (c.Op == OpSetField || c.Op == OpAddMember) && r.outgrows(c.Field):
 		grown := s.cloneRecord(r)
 		grown.growFields()

@@ -118,6 +118,22 @@ func (s *Store) cloneRecord(r *record) *record {
 	return &clone
 }
 
+// branch is cloneRecord for a change whose undo keeps the original. The two then differ
+// by all of a small collection, or by a few nodes of a large one's trees.
+func (s *Store) branch(r *record) *record {
+	if r.kind != String {
+		s.copied += min(Value{record: r}.Len(), smallFields)
+	}
+	return s.cloneRecord(r)
+}
+
+// TakeCopied measures, in elements, what changes have copied since the last call. That
+// costs time, and memory until they commit, which their size in the log does not show.
+func (s *Store) TakeCopied() (elements int) {
+	elements, s.copied = s.copied, 0
+	return elements
+}
+
 // keep copies a string, which is usually part of a much longer one.
 func keep(text string) string {
 	const digits = "0123456789" // hold counts need no allocation

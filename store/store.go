@@ -50,6 +50,7 @@ type Store struct {
 	hooks        Hooks
 	recent       recentLookup
 	clients      clientPool
+	copied       int // see TakeCopied
 }
 
 // state is what replicas have in common.

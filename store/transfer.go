@@ -36,7 +36,7 @@ func (s *Store) applyTransfer(c *Change) error {
 	if from.record == nil {
 		return errNoKey
 	}
-	r := s.cloneRecord(from.record)
+	r := s.branch(from.record)
 	r.revision, r.arrived = s.revision, s.revision
 	if c.Op == OpRename {
 		s.remove(c.Space, from)
