@@ -21,7 +21,7 @@ import (
 
 const (
 	timelineEvents = 100
-	recentLosses   = 500
+	recentLosses   = 200 // grants wait while the history is read
 	// pageHeader must come with a change. No form can send it, and another origin's script would
 	// need a consent that is never given, so it also stops browsers that send no Origin.
 	pageHeader = "Lockserver-Console"

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/alecthomas/kong"
 	"github.com/gomodule/redigo/redis"
 
 	"github.com/lockserver/lockserver/command"
@@ -56,12 +57,21 @@ func (f locksFlags) view(ctx context.Context, use func(lockview.Client) error) e
 	})
 }
 
-// lockName reads a name as the tables print it, so that any bytes can be pasted back.
-func lockName(arg string) string {
-	if name, err := strconv.Unquote(arg); err == nil && strings.HasPrefix(arg, `"`) {
-		return name
+// lockName is a name as it is, or as the tables quote it, so that any bytes can be pasted back.
+type lockName string
+
+// Decode takes the argument itself: kong's own strings replace bytes that are not UTF-8.
+func (n *lockName) Decode(ctx *kong.DecodeContext) error {
+	token, err := ctx.Scan.PopValue("name")
+	if err != nil {
+		return err
 	}
-	return arg
+	name := token.String()
+	if unquoted, err := strconv.Unquote(name); err == nil && strings.HasPrefix(name, `"`) {
+		name = unquoted
+	}
+	*n = lockName(name)
+	return nil
 }
 
 type locksListCommand struct {
@@ -96,12 +106,12 @@ func (c *locksListCommand) Run(ctx context.Context, term terminal) error {
 }
 
 type locksShowCommand struct {
-	Name  string     `arg:"" help:"Name of the lock, as list prints it."`
+	Name  lockName   `arg:"" help:"Name of the lock, as list prints it."`
 	Flags locksFlags `embed:""`
 }
 
 func (c *locksShowCommand) Run(ctx context.Context, term terminal) error {
-	name := lockName(c.Name)
+	name := string(c.Name)
 	return c.Flags.view(ctx, func(view lockview.Client) error {
 		details, err := view.Info(c.Flags.database(), name)
 		switch {
@@ -117,7 +127,7 @@ func (c *locksShowCommand) Run(ctx context.Context, term terminal) error {
 }
 
 type locksHistoryCommand struct {
-	Name     *string    `arg:"" optional:"" help:"Name of a lock (default: all)."`
+	Name     *lockName  `arg:"" optional:"" help:"Name of a lock (default: all)."`
 	Count    int        `default:"100" help:"How many events."`
 	Abnormal bool       `env:"-" help:"Only ends other than a release."`
 	Flags    locksFlags `embed:""`
@@ -126,7 +136,7 @@ type locksHistoryCommand struct {
 func (c *locksHistoryCommand) Run(ctx context.Context, term terminal) error {
 	query := lockview.HistoryQuery{Count: c.Count, Abnormal: c.Abnormal}
 	if c.Name != nil {
-		query.Lock = &lockview.ID{Database: c.Flags.database(), Name: lockName(*c.Name)}
+		query.Lock = &lockview.ID{Database: c.Flags.database(), Name: string(*c.Name)}
 	} else if c.Flags.Database != nil {
 		return errors.New("--database needs a lock's name: without one the history covers all databases")
 	}
@@ -143,13 +153,13 @@ func (c *locksHistoryCommand) Run(ctx context.Context, term terminal) error {
 }
 
 type locksBreakCommand struct {
-	Name  string     `arg:"" help:"Name of the lock, as list prints it."`
+	Name  lockName   `arg:"" help:"Name of the lock, as list prints it."`
 	Token int64      `arg:"" help:"Token of the grant, from list or show."`
 	Flags locksFlags `embed:""`
 }
 
 func (c *locksBreakCommand) Run(ctx context.Context, term terminal) error {
-	name := lockName(c.Name)
+	name := string(c.Name)
 	return c.Flags.view(ctx, func(view lockview.Client) error {
 		broken, err := view.Break(c.Flags.database(), name, c.Token)
 		switch {

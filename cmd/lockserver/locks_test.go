@@ -94,6 +94,7 @@ func TestLockNamesStayTextAndCanBePastedBack(t *testing.T) {
 			assert.Equal(t, name, l.Name)
 		} else {
 			assert.Equal(t, "00ff", l.NameHex)
+			assert.Contains(t, locksRun("show", name), shown)
 		}
 		locksRun("break", "--", shown, token)
 		assert.Equal(t, 3, strings.Count(locksRun("history", "--", shown), "\n"), "%q", name)

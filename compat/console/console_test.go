@@ -48,6 +48,7 @@ func request(t *testing.T, method, url string, header http.Header) (status int, 
 }
 
 func TestPage(t *testing.T) {
+	t.Parallel()
 	b := startBrowser(t)
 	cluster := harness.StartCluster(t, 3)
 	node := cluster.Follower()
@@ -133,6 +134,25 @@ func TestPage(t *testing.T) {
 		assert.EqualValues(t, 1, client.Del(t.Context(), "target").Val())
 	})
 
+	t.Run("an application's user follows a link to a fair lock, and cannot break it", func(t *testing.T) {
+		guarded, app := startGuardedNode(t)
+		const queueUp = `redis.call('hincrby', KEYS[1], ARGV[1], 1) return redis.call('rpush', KEYS[2], 'next:1', '<b>last:1')`
+		keys := []string{"fair", "redisson_lock_queue:{fair}"}
+		require.NoError(t, app.Eval(t.Context(), queueUp, keys, "61510a86-7c1e-4b52-9a30-d809d5022503:47").Err())
+		b.do(t, chromedp.Navigate("http://default:apple@"+guarded.HTTPAddr+"/#database=0&name=fair"))
+		b.await(t, "#whoami", "default (read-only)")
+		b.await(t, "[data-token]:disabled", "Break")
+		assert.Equal(t, []string{"next:1", "<b>last:1"}, b.texts(t, "#lock-body li"))
+		b.press(t, kb.Escape)
+		b.await(t, "#lock:not([open])", "")
+		b.await(t, "#attention", "no lease")
+		b.await(t, "#locks", "fair")
+		b.press(t, "jjp")
+		b.await(t, "#locks .name:focus", "fair")
+		b.await(t, "#pause", "Paused")
+		assert.Empty(t, run(t, b, chromedp.Evaluate[string](`location.hash`)))
+	})
+
 	t.Run("100,000 locks", func(t *testing.T) {
 		const fill = `for i = ARGV[1], ARGV[1] + 999 do redis.call('SET', string.format('job:%06d', i), 'secret', 'NX', 'EX', 3600) end return 1`
 		for i := 0; i < 100_000; i += 1000 {
@@ -177,12 +197,19 @@ func TestPage(t *testing.T) {
 	})
 }
 
-func TestOnlyAnAdminOnThePageBreaks(t *testing.T) {
+// startGuardedNode has the users default:apple, an application, and root:radish, an admin.
+func startGuardedNode(t *testing.T) (*harness.Node, *redis.Client) {
 	users := filepath.Join(t.TempDir(), "users")
 	require.NoError(t, os.WriteFile(users, []byte("default app apple\nroot admin radish\n"), 0o600))
 	node := harness.StartNode(t, "--users-file", users)
 	client := redis.NewClient(&redis.Options{Addr: node.Addr, Password: "apple"})
-	defer client.Close()
+	t.Cleanup(func() { client.Close() })
+	return node, client
+}
+
+func TestOnlyAnAdminOnThePageBreaks(t *testing.T) {
+	t.Parallel()
+	node, client := startGuardedNode(t)
 	path := "@" + node.HTTPAddr + "/api/break?database=0&name=a&token=" + take(t, client, "a", 0)
 	fromPage := http.Header{"Lockserver-Console": {"1"}}
 
@@ -209,6 +236,7 @@ func TestOnlyAnAdminOnThePageBreaks(t *testing.T) {
 }
 
 func TestMetricsCountLocksAndNameNone(t *testing.T) {
+	t.Parallel()
 	node := harness.StartNode(t)
 	client := harness.Client(t, node.Addr)
 	take(t, client, "order:held", time.Hour)

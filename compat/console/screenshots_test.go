@@ -49,7 +49,10 @@ func (s service) sleep(d time.Duration) bool {
 }
 
 func (s service) lock(name string, lease time.Duration) {
-	for s.Eval(s.ctx, lockScript, []string{name}, lease.Milliseconds(), s.owner).Val() != int64(1) && s.sleep(40*time.Millisecond) {
+	for s.Eval(s.ctx, lockScript, []string{name}, lease.Milliseconds(), s.owner).Val() != int64(1) {
+		if !s.sleep(40 * time.Millisecond) {
+			return
+		}
 	}
 }
 

@@ -69,7 +69,7 @@ function timeline(reply) {
     { title: "Event", cell: (e) => badge(tones[e.cause ?? e.event], e.cause ?? e.event) },
     { title: "Client", class: "fill wrap", cell: (e) => [el("span", { title: `${e.holder} at ${e["client-addr"]}` }, client(e)), " ", dim(story(e))] },
     { title: "Token", class: "number wide", cell: (e) => e.token },
-  ], events));
+  ], events), empty("On a busy cluster, grants and releases soon leave the history. Other ends stay much longer."));
 }
 
 function render(reply) {
