@@ -113,8 +113,8 @@ func (f fleet) loseQuorum(t *testing.T, master fate, outage time.Duration) {
 	f.cluster.Start()
 	for _, r := range f.reports(t) {
 		t.Logf("| %s | %s | %d of %d kept |", r.Version, r.Route, r.LocksHeld-r.LocksLost, r.LocksHeld)
-		// 3.16.8 stops renewing after one failure, whatever the server does.
-		if r.Version != "3.16.8" {
+		// 3.16.8 stops renewing after one failure, and no server is there to hold it off a dead address.
+		if r.Version != "3.16.8" || master == masterLives {
 			assert.Zero(t, r.LocksLost, "locks lost on %s, %s", r.Version, r.Route)
 		}
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/lockserver/lockserver/compat/harness"
 )
 
-var long = flag.Bool("long", false, "run the whole fault matrix, which takes about a quarter of an hour")
+var long = flag.Bool("long", false, "run the whole fault matrix, which takes about twenty minutes")
 
 var redissonVersions = []string{"3.16.8", "3.52.0", "4.8.0"}
 

@@ -7,6 +7,8 @@ import org.redisson.config.Config;
 
 /** What Redisson 3.16 does in its own way. */
 public final class Release {
+  public static final boolean PROBES_FOR_WAIT = false;
+
   private static final long FAIR_WAIT_MS = 6_000;
 
   private Release() {}

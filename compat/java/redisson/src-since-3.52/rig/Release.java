@@ -6,6 +6,8 @@ import org.redisson.config.Protocol;
 
 /** What Redisson 3.52 and later do in their own way. */
 public final class Release {
+  public static final boolean PROBES_FOR_WAIT = true;
+
   private static final long FAIR_WAIT_MS = 6_000;
 
   private Release() {}
