@@ -119,6 +119,10 @@ func (r *record) applyScoreEdit(c *Change, u *undo) error {
 		if !c.within(r.large.scores.Len()) {
 			return errRange
 		}
+		if c.inBulk() && int(c.Count) >= r.large.scores.Len()/rebuildShare {
+			r.rebuildWithout(int(c.Number), int(c.Count))
+			return nil
+		}
 		for range c.Count {
 			old, _ := r.large.scores.GetAt(int(c.Number))
 			r.removeScored(old)
@@ -153,6 +157,32 @@ func (r *record) applyScoreEdit(c *Change, u *undo) error {
 		}
 	}
 	return nil
+}
+
+// To remove a member takes about as long as to copy rebuildShare of them in order.
+const rebuildShare = 8
+
+// rebuildWithout removes count members from a rank on, by putting the others in new trees.
+func (r *record) rebuildWithout(rank, count int) {
+	old, kept := r.large, &large{fields: newTree(fieldBefore), scores: newTree(scoredBefore)}
+	first, _ := old.scores.GetAt(rank)
+	last, _ := old.scores.GetAt(rank + count - 1)
+	stays := func(e scored) bool { return scoredBefore(e, first) || scoredBefore(last, e) }
+	old.scores.Scan(func(e scored) bool {
+		if stays(e) {
+			kept.scores.Load(e)
+		} else {
+			r.bytes -= e.bytes()
+		}
+		return true
+	})
+	old.fields.Scan(func(f field) bool {
+		if stays(f.scored()) {
+			kept.fields.Load(f)
+		}
+		return true
+	})
+	r.large = kept
 }
 
 func (r *record) addScored(e scored) {
