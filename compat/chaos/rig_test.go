@@ -238,7 +238,10 @@ func (r *rig) settle() {
 		defer r.erase(gone)
 	}
 	for _, n := range r.members {
-		n.Await(n.ID+" to see a whole cluster", func() error {
+		harness.Await(r.t, n.ID+" to see a whole cluster", func() error {
+			for _, member := range r.members {
+				require.True(r.t, member.Running(), "%s stopped by itself", member.ID)
+			}
 			members := ask(n.Addr, "RAFT", "MEMBERS")
 			text := members.String()
 			if want := len(r.members); len(members.Elems) != want ||
