@@ -69,8 +69,9 @@ func TestFaults(t *testing.T) {
 func TestASeedGivesOneScheduleAndTheShortRunHasEveryFault(t *testing.T) {
 	dealt := map[*faultKind]bool{}
 	for _, seed := range shortSeeds {
-		require.Equal(t, newRound(seed), newRound(seed))
-		for _, s := range newRound(seed).steps {
+		first := newRound(seed)
+		require.Equal(t, first, newRound(seed))
+		for _, s := range first.steps {
 			dealt[s.faults[0].kind] = true
 		}
 	}

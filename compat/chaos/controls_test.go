@@ -92,7 +92,7 @@ func TestControlEachCheckerCatchesAPlantedFault(t *testing.T) {
 		harness.Await(t, "a checker to object to "+planted.script, func() error {
 			insist(t, l.addrs[0], "EVAL", planted.script, "0")
 			if l.awaitProgress(); !caught() {
-				return fmt.Errorf("nothing says %q", planted.want)
+				return fmt.Errorf("nothing says %w", planted.want)
 			}
 			return nil
 		})

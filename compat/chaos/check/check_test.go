@@ -12,11 +12,11 @@ import (
 const ms = time.Millisecond
 
 // at is a command of one millisecond.
-func at(callMs time.Duration) Span { return Span{callMs * ms, (callMs + 1) * ms} }
+func at(callMs int) Span { return Span{time.Duration(callMs) * ms, time.Duration(callMs+1) * ms} }
 
 func TestAnUnknownOutcomeHappensOnceAtAnyLaterTimeOrNever(t *testing.T) {
 	unknown := Op{Span: at(10), Verb: Acquire, Unknown: true}
-	read := func(callMs time.Duration, reply string) Op { return Op{Span: at(callMs), Verb: Read, Reply: reply} }
+	read := func(callMs int, reply string) Op { return Op{Span: at(callMs), Verb: Read, Reply: reply} }
 	for name, c := range map[string]struct {
 		history []Op
 		want    error
