@@ -97,6 +97,25 @@ func TestInARollingRestartEachNodeAnswersWhatItAccepted(t *testing.T) {
 	}
 }
 
+func TestASubscriberOnANodeThatInstallsASnapshotMissesNothingSilently(t *testing.T) {
+	t.Parallel()
+	r := startRig(t, setup{size: 3})
+	ranked := r.ranked()
+	l := newLoad(t, 1, addrs(ranked[0]))
+	l.subscribers.Go(func() { l.subscribe(ranked[1].Addr) })
+	l.spawn(1, (*client).publish)
+	l.await("a message", l.someoneHasAMessage)
+
+	r.isolate(ranked[1])
+	insist(t, ranked[0].Addr, "EVAL", publishScript, "0", "in the snapshot")
+	blow{rig: r, target: ranked[1], other: ranked[0]}.outrun()
+	r.errands.Wait()
+	r.heal()
+	r.settle()
+	require.Contains(t, ranked[1].latestLog(), "installing a snapshot")
+	require.NoError(t, l.finish(addrs(r.members...)...))
+}
+
 func subscriber(t *testing.T, n *node) *wire.Conn {
 	conn, err := wire.Dial(n.Addr, 2)
 	require.NoError(t, err)

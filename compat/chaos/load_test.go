@@ -92,10 +92,13 @@ func startLoad(t *testing.T, seed uint64, addrs []string) *load {
 	l.spawn(2, (*client).takeTokens)
 	l.spawn(1, (*client).publish)
 	l.await("every workload to be under way", func() bool {
-		return len(l.histories) >= len(objects) && len(l.leases) > 0 && len(l.grants) > 0 && len(l.digests) > 0 &&
-			slices.ContainsFunc(l.subscriptions, func(s *check.Subscription) bool { return len(s.Got) > 0 })
+		return len(l.histories) >= len(objects) && len(l.leases) > 0 && len(l.grants) > 0 && len(l.digests) > 0 && l.someoneHasAMessage()
 	})
 	return l
+}
+
+func (l *load) someoneHasAMessage() bool {
+	return slices.ContainsFunc(l.subscriptions, func(s *check.Subscription) bool { return len(s.Got) > 0 })
 }
 
 func (l *load) spawn(count int, work func(*client)) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/lockserver/lockserver/compat/harness"
 )
@@ -29,13 +30,25 @@ func main() {
 		c := harness.StartCluster(t, 3)
 		fmt.Println("| measure | result |\n| --- | --- |")
 		fmt.Printf("| `kill -9` of the leader to the next write | %s |\n", failovers(t, c, *trials, (*harness.Node).Kill))
-		fmt.Printf("| `SIGSTOP` of the leader to the next write | %s |\n", failovers(t, c, *trials, (*harness.Node).Pause))
+		fmt.Printf("| `SIGSTOP` of the leader to the next write | %s |\n", failovers(t, c, *trials, func(n *harness.Node) { pause(t, n) }))
 		fmt.Printf("| rolling restart under %d clients | %s |\n", restartClients, rollingRestart(c))
 		fmt.Printf("| %v of full load from %d clients | %s |\n", *loadTime, *clients, fullLoad(t, c, *clients, *loadTime))
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+// pause returns only once the signal has taken effect, so that no write slips in before it.
+func pause(t harness.T, n *harness.Node) {
+	n.Pause()
+	harness.Await(t, n.ID+" to stop", func() error {
+		status, err := (&process.Process{Pid: int32(n.PID())}).Status()
+		if err == nil && !slices.Contains(status, process.Stop) {
+			return fmt.Errorf("its status is %v", status)
+		}
+		return err
+	})
 }
 
 func failovers(t harness.T, c *harness.Cluster, trials int, stop func(*harness.Node)) string {
