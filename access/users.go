@@ -59,7 +59,7 @@ func NewUsers(c Credentials, log *slog.Logger) (*Users, error) {
 	case c.PasswordFile != "":
 		return usersFromFile("--password-file", c.PasswordFile, parsePasswords, log)
 	case c.UsersFile != "":
-		return usersFromFile("--users-file", c.UsersFile, parseUsers, log)
+		return usersFromFile("--users-file", c.UsersFile, usersParser(), log)
 	}
 	return &Users{}, nil
 }
@@ -137,12 +137,27 @@ func parseUsers(path string, text []byte) ([]login, error) {
 	if len(logins) == 0 {
 		return nil, fmt.Errorf(`%s names no user: add a line such as "default app PASSWORD"`, path)
 	}
-	if !slices.ContainsFunc(logins, func(l login) bool { return l.user.Admin }) {
-		for i := range logins {
-			logins[i].user.Admin = true
-		}
-	}
 	return logins, nil
+}
+
+// usersParser makes every user an admin where a file names none. A reload never does:
+// revoking the last admin's line must not hand that right to each app.
+func usersParser() func(path string, text []byte) ([]login, error) {
+	var hadAdmin bool
+	return func(path string, text []byte) ([]login, error) {
+		logins, err := parseUsers(path, text)
+		switch {
+		case err != nil:
+			return nil, err
+		case slices.ContainsFunc(logins, func(l login) bool { return l.user.Admin }):
+			hadAdmin = true
+		case !hadAdmin:
+			for i := range logins {
+				logins[i].user.Admin = true
+			}
+		}
+		return logins, nil
+	}
 }
 
 func cutWord(s string) (word, rest string) {

@@ -69,6 +69,17 @@ func TestRoles(t *testing.T) {
 	assert.True(t, shop.Admin, "where no admin exists, everyone is one")
 }
 
+func TestRevokingTheLastAdminPromotesNobody(t *testing.T) {
+	path := newFile(t, "shop app s3cret\nroot admin r00t")
+	users, err := NewUsers(Credentials{UsersFile: path}, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	rewrite(t, path, "shop app s3cret")
+	assert.False(t, accepts(users, "root", "r00t"))
+	shop, ok := users.Authenticate("shop", "s3cret")
+	assert.True(t, ok)
+	assert.False(t, shop.Admin)
+}
+
 func TestNoLoginRequired(t *testing.T) {
 	empty, err := NewUsers(Credentials{}, quiet)
 	require.NoError(t, err)

@@ -35,6 +35,8 @@ type Config struct {
 	Users *access.Users
 	// Loopback says that only this machine can reach the listener.
 	Loopback bool
+	// ClientCertificates says that Redis clients must show a certificate, so loopback alone grants nothing.
+	ClientCertificates bool
 	// NoAuth serves everything beyond loopback even where Users asks for no login.
 	NoAuth bool
 	// Hosts are accepted in the Host header, besides localhost and IP addresses.

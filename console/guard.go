@@ -39,8 +39,8 @@ func (c Config) private(next http.Handler) http.Handler {
 		var name, password string
 		if c.Users.Required() {
 			name, password, _ = r.BasicAuth()
-		} else if !c.Loopback && !c.NoAuth {
-			http.Error(w, "beyond loopback this path needs a password: start the node with --password-file or --users-file", http.StatusForbidden)
+		} else if (!c.Loopback || c.ClientCertificates) && !c.NoAuth {
+			http.Error(w, "beyond loopback, or where clients need a certificate, this path needs a password: start the node with --password-file or --users-file", http.StatusForbidden)
 			return
 		}
 		user, ok := c.Users.Authenticate(name, password)

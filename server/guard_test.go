@@ -69,6 +69,7 @@ func TestListenersBeyondLoopbackNeedACredential(t *testing.T) {
 	assert.ErrorContains(t, start(server.Config{Listener: public(), TLS: &tls.Config{}}), "needs a password")
 	assert.ErrorContains(t, start(server.Config{Listen: "127.0.0.1:0", PeerListener: public(), Users: users}), "--cluster-secret-file")
 	assert.NoError(t, start(server.Config{Listener: public(), Users: users}))
+	assert.Error(t, start(server.Config{Listener: public(), TLS: &tls.Config{ClientAuth: tls.VerifyClientCertIfGiven}}), "an optional certificate")
 	assert.NoError(t, start(server.Config{Listener: public(), TLS: &tls.Config{ClientAuth: tls.RequireAndVerifyClientCert}}))
 	assert.NoError(t, start(server.Config{Listener: public(), NoAuth: true}))
 	assert.ErrorContains(t, start(server.Config{Listen: "127.0.0.1:0", Advertise: "0.0.0.0:7000"}), "--advertise")

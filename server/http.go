@@ -37,6 +37,7 @@ func (s *Server) serveHTTP() (stop func()) {
 		Handler: console.NewHandler(console.Config{
 			Ready: s.Ready, Metrics: s.metrics, Node: consoleNode{s}, Trend: trend, Log: s.log,
 			Users: s.config.Users, Loopback: access.IsLoopback(s.HTTPAddr()), NoAuth: s.config.NoAuth, Hosts: s.config.HTTPHosts,
+			ClientCertificates: s.config.requiresClientCertificates(),
 		}),
 		ReadTimeout: handshakeTimeout, WriteTimeout: httpTimeout, IdleTimeout: httpTimeout, MaxHeaderBytes: maxHTTPHeaderBytes,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),

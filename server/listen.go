@@ -16,7 +16,7 @@ import (
 // listen opens the listeners that the configuration lacks, and refuses any that would leave the
 // node open to strangers.
 func (c *Config) listen(ctx context.Context) error {
-	clientsProve := c.Users.Required() || c.TLS != nil && c.TLS.ClientAuth >= tls.RequireAnyClientCert
+	clientsProve := c.Users.Required() || c.requiresClientCertificates()
 	for _, l := range []struct {
 		listener      *net.Listener
 		address, flag string
@@ -83,3 +83,7 @@ func (c *Config) advertisedAddress() (string, error) {
 }
 
 func isWildcard(host string) bool { return host == "" || net.ParseIP(host).IsUnspecified() }
+
+func (c *Config) requiresClientCertificates() bool {
+	return c.TLS != nil && (c.TLS.ClientAuth == tls.RequireAnyClientCert || c.TLS.ClientAuth == tls.RequireAndVerifyClientCert)
+}
