@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"runtime"
+	"slices"
 	"time"
 
 	"github.com/lockserver/lockserver/raftfsm"
@@ -14,6 +16,8 @@ const (
 	maxLoggedReplyBytes = 16 << 20
 	// workSlice is how long the leader runs requests before it looks after its entries.
 	workSlice = 2 * time.Millisecond
+	// gatherTime is a small part of the quickest commit, and too short for a timer.
+	gatherTime = 30 * time.Microsecond
 	// noticeDelay is how long an idle leader waits for a next entry to carry the news of a commit.
 	noticeDelay = 2 * time.Millisecond
 )
@@ -33,6 +37,7 @@ type batch struct {
 	slow       bool // a request in it was, so no other runs until it has committed
 	replyBytes int
 	due        bool // it must be sealed even if it changes nothing
+	urgent     bool // clients of a follower may be waiting for it
 	sealedAt   time.Time
 	bytes      int
 }
@@ -89,9 +94,13 @@ func (l *lead) run() {
 	defer ticker.Stop()
 	idle := time.NewTimer(noticeDelay)
 	defer idle.Stop()
+	busy := false
 	for {
 		select {
 		case <-l.inbox.ready:
+			if !busy {
+				l.gather()
+			}
 		case <-l.committed:
 			idle.Reset(noticeDelay)
 		case <-ticker.C:
@@ -105,12 +114,23 @@ func (l *lead) run() {
 		l.locked(func() {
 			l.work()
 			entry = l.seal()
+			busy = l.inFlight
 		})
 		if entry != nil {
 			// The future is not needed. The FSM reports the commit, and every failure of Apply
 			// comes with a loss of leadership, which ends the epoch.
 			l.node.raft.Apply(entry, 0)
 		}
+	}
+}
+
+// gather gives a lone request at an idle leader a moment to gain company. Clients often write twice
+// in a row (Redisson deletes its unlock latch, then acquires), and the second request would
+// otherwise wait out the first one's commit.
+func (l *lead) gather() {
+	for began := time.Now(); l.inbox.len() == 1 && time.Since(began) < gatherTime; {
+		runtime.Gosched()
+		yieldCore()
 	}
 }
 
@@ -214,6 +234,9 @@ func (l *lead) seal() []byte {
 	b := l.sealed
 	b.entry.Epoch, b.entry.Sequence, b.entry.StampMs = l.epoch, l.sequence, l.now().LeaseMs
 	data := l.node.fsm.Propose(&b.entry)
+	if b.urgent = len(b.entry.Fences) > 0 || slices.ContainsFunc(b.entry.Changes, mayWakeClients); b.urgent {
+		l.node.transport.hurry()
+	}
 	b.sealedAt, b.bytes = l.clock.readAt, len(data)
 	return data
 }
@@ -222,7 +245,7 @@ func (l *lead) seal() []byte {
 func (l *lead) release(index uint64) {
 	b := l.sealed
 	l.lastIndex, l.clock.committedMs, l.inFlight = index, b.entry.StampMs, false
-	if len(b.entry.Fences) > 0 || concernsSubscribers(b.entry.Changes) {
+	if b.urgent {
 		l.notice()
 	}
 	for _, h := range b.held {
@@ -239,13 +262,10 @@ func (l *lead) release(index uint64) {
 	signal(l.committed)
 }
 
-func concernsSubscribers(changes []store.Change) bool {
-	for i := range changes {
-		if s := changes[i].Space; s == store.Channels || s == store.Patterns || s == store.ShardChannels {
-			return true
-		}
-	}
-	return false
+// mayWakeClients is true of messages, subscriptions, and what a blocking pop waits for.
+func mayWakeClients(c store.Change) bool {
+	return c.Space == store.Channels || c.Space == store.Patterns || c.Space == store.ShardChannels ||
+		c.Op == store.OpListInsert || c.Op == store.OpSetScore
 }
 
 // notice tells the followers of the last commit, which Raft would do only with its next entry.

@@ -24,12 +24,12 @@ const (
 // OpenWriter implements types.VFS. It opens the newest file at a start, and hides two things that
 // a crash can leave there. raft-wal would take the remains of a torn append for entries, once
 // a shorter append lies before them; and it would refuse all appends to a file that has its index.
-func (s segmentFiles) OpenWriter(dir, name string) (types.WritableFile, error) {
+func (segmentFiles) OpenWriter(dir, name string) (types.WritableFile, error) {
 	content, err := os.ReadFile(filepath.Join(dir, name))
 	if err != nil {
 		return nil, err
 	}
-	f, err := s.FS.OpenWriter(dir, name)
+	f, err := openSegment(dir, name)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (s segmentFiles) OpenWriter(dir, name string) (types.WritableFile, error) {
 	content = content[:min(len(content), end+remains+walFrameBytes)]
 	clear(content[end:])
 	copy(content[end:], commit)
-	tail := &mendedTail{WritableFile: f, from: end}
+	tail := &mendedTail{segmentFile: f, from: end}
 	tail.content.Store(&content)
 	return tail, nil
 }
@@ -81,7 +81,7 @@ func lastWholeAppend(content []byte) (end int, commit []byte) {
 // mendedTail is read from memory until its first write. So a log that turns out to be damaged, and
 // is never appended to, stays on the disk as it was found.
 type mendedTail struct {
-	types.WritableFile
+	*segmentFile
 	content atomic.Pointer[[]byte] // nil once the disk has it
 	from    int                    // where content and disk begin to differ
 }
@@ -90,19 +90,19 @@ func (t *mendedTail) ReadAt(b []byte, offset int64) (int, error) {
 	if content := t.content.Load(); content != nil {
 		return bytes.NewReader(*content).ReadAt(b, offset)
 	}
-	return t.WritableFile.ReadAt(b, offset)
+	return t.segmentFile.ReadAt(b, offset)
 }
 
 func (t *mendedTail) WriteAt(b []byte, offset int64) (int, error) {
 	if content := t.content.Load(); content != nil {
 		// A new commit frame must be on the disk before the old one is wiped.
 		for _, to := range []int{min(len(*content), t.from+walFrameBytes), len(*content)} {
-			_, err := t.WritableFile.WriteAt((*content)[t.from:to], int64(t.from))
+			_, err := t.File.WriteAt((*content)[t.from:to], int64(t.from))
 			if err = errors.Join(err, t.Sync()); err != nil {
 				return 0, err
 			}
 		}
 		t.content.Store(nil)
 	}
-	return t.WritableFile.WriteAt(b, offset)
+	return t.segmentFile.WriteAt(b, offset)
 }

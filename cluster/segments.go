@@ -9,10 +9,16 @@ import (
 	"github.com/hashicorp/raft-wal/types"
 )
 
-// segmentBytes is the size of a log file. Disk space comes back a file at a time.
-const segmentBytes = 16 << 20
+const (
+	// segmentBytes is the size of a log file. Disk space comes back a file at a time.
+	segmentBytes = 16 << 20
+	// clearingBytes is how much of a log file is written with zeros ahead of the appends.
+	clearingBytes = 256 << 10
+)
 
-// segmentFiles is raft-wal's file system, with files that are private to their owner.
+var zeros [clearingBytes]byte
+
+// segmentFiles is raft-wal's file system, with files that are private and cheap to sync.
 type segmentFiles struct{ *fs.FS }
 
 func newSegmentFiles() segmentFiles { return segmentFiles{fs.New()} }
@@ -23,8 +29,34 @@ func (s segmentFiles) Create(dir, name string, size uint64) (types.WritableFile,
 	if err != nil {
 		return nil, err
 	}
-	if err := os.Chmod(filepath.Join(dir, name), 0o600); err != nil {
-		return nil, errors.Join(err, f.Close())
+	// The first Sync of raft-wal's file also syncs its name.
+	if err := errors.Join(os.Chmod(filepath.Join(dir, name), 0o600), f.Sync(), f.Close()); err != nil {
+		return nil, err
 	}
-	return f, nil
+	return openSegment(dir, name)
 }
+
+// segmentFile is a log file that is open for appends. The first write to a block of a preallocated
+// file changes the file's metadata, which a sync must then write too. So blocks are cleared many
+// at a time, ahead of the appends, and most syncs write data alone.
+type segmentFile struct {
+	*os.File
+	clearedTo int64
+}
+
+func openSegment(dir, name string) (*segmentFile, error) {
+	f, err := os.OpenFile(filepath.Join(dir, name), os.O_RDWR, 0)
+	return &segmentFile{File: f}, err
+}
+
+// WriteAt may clear what follows b, which must therefore end the file's content.
+func (f *segmentFile) WriteAt(b []byte, offset int64) (int, error) {
+	written, err := f.File.WriteAt(b, offset)
+	if end := offset + int64(written); err == nil && end > f.clearedTo && len(b) < clearingBytes/4 {
+		f.clearedTo = end + clearingBytes
+		_, err = f.File.WriteAt(zeros[:], end)
+	}
+	return written, err
+}
+
+func (f *segmentFile) Sync() error { return syncData(f.File) }

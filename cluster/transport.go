@@ -30,6 +30,8 @@ type transport struct {
 	inbound chan raft.RPC
 	// notice is the latest commit that the leader has told of, as the message that applies it.
 	notice atomic.Pointer[raft.AppendEntriesRequest]
+	// urgent is the index up to which no follower rests.
+	urgent atomic.Uint64
 
 	mu    sync.Mutex
 	links map[raft.ServerID]*link
@@ -42,6 +44,7 @@ type link struct {
 	answered time.Time
 	// matched is the last entry that the member is known to hold, learnt as the leader of term.
 	matched, term uint64
+	wake          chan struct{} // ends a rest
 }
 
 func newTransport(n *Node) *transport {
@@ -52,7 +55,7 @@ func (t *transport) withLink(id raft.ServerID, f func(*link)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.links[id] == nil {
-		t.links[id] = &link{answered: time.Now()}
+		t.links[id] = &link{answered: time.Now(), wake: make(chan struct{}, 1)}
 	}
 	f(t.links[id])
 }
@@ -185,7 +188,7 @@ func (t *transport) AppendEntries(id raft.ServerID, address raft.ServerAddress, 
 		})
 	})
 	if matched := req.PrevLogEntry + uint64(len(req.Entries)); err == nil && resp.Success && matched > 0 {
-		t.withLink(id, func(l *link) { l.matched, l.term = matched, req.Term })
+		t.advance(id, req.Term, matched)
 	}
 	return err
 }
