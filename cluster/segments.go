@@ -41,20 +41,27 @@ func (s segmentFiles) Create(dir, name string, size uint64) (types.WritableFile,
 // at a time, ahead of the appends, and most syncs write data alone.
 type segmentFile struct {
 	*os.File
-	clearedTo int64
+	size, clearedTo int64
 }
 
 func openSegment(dir, name string) (*segmentFile, error) {
 	f, err := os.OpenFile(filepath.Join(dir, name), os.O_RDWR, 0)
-	return &segmentFile{File: f}, err
+	if err != nil {
+		return nil, err
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return &segmentFile{File: f, size: info.Size()}, nil
 }
 
 // WriteAt may clear what follows b, which must therefore end the file's content.
 func (f *segmentFile) WriteAt(b []byte, offset int64) (int, error) {
 	written, err := f.File.WriteAt(b, offset)
-	if end := offset + int64(written); err == nil && end > f.clearedTo && len(b) < clearingBytes/4 {
-		f.clearedTo = end + clearingBytes
-		_, err = f.File.WriteAt(zeros[:], end)
+	if end := offset + int64(written); err == nil && f.clearedTo < end && end < f.size && len(b) < clearingBytes/4 {
+		f.clearedTo = min(end+clearingBytes, f.size)
+		_, err = f.File.WriteAt(zeros[:f.clearedTo-end], end)
 	}
 	return written, err
 }
