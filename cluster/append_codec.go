@@ -65,3 +65,7 @@ func readAppendResult(c *peerConn, resp *raft.AppendEntriesResponse) error {
 func senderHeader(id raft.ServerID, address string) raft.RPCHeader {
 	return raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax, ID: []byte(id), Addr: []byte(address)}
 }
+
+func isHeartbeat(req *raft.AppendEntriesRequest) bool {
+	return req.PrevLogEntry == 0 && len(req.Entries) == 0
+}

@@ -17,7 +17,7 @@ const minTrailingEntries = 16
 
 // compactLog takes a snapshot whenever the log has grown enough, in entries or in bytes.
 func (n *Node) compactLog() {
-	for n.sleep(tickInterval) {
+	for n.sleep(UntilTick()) {
 		latest := n.disk.snapshots.latest()
 		if n.raft.AppliedIndex() < latest.Index+n.cfg.SnapshotEntries &&
 			n.disk.log.grownBytes.Load() < max(minSnapshotLogBytes, latest.Size/2) {

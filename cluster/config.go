@@ -20,15 +20,13 @@ import (
 const HoldTime = 2500 * time.Millisecond
 
 const (
-	// raftTimeout is Raft's heartbeat, election and leader-lease timeout. Heartbeats leave every
-	// tenth to fifth of it. It must exceed a slow fsync, since heartbeats queue behind those.
+	// raftTimeout is Raft's heartbeat, election and leader-lease timeout. It must exceed a
+	// tick and a slow fsync, since heartbeats queue behind those.
 	raftTimeout = 700 * time.Millisecond
 	// silenceLimit is how long a follower hears nothing before it looks for a new leader.
-	silenceLimit = 500 * time.Millisecond
+	silenceLimit = 600 * time.Millisecond
 	// stallLimit is how long a small append may take before the leader stops its heartbeats.
 	stallLimit = 250 * time.Millisecond
-	// tickInterval is how often the leader commits the lease clock and expires keys.
-	tickInterval = 250 * time.Millisecond
 	// retryInterval is the pause between attempts to reach a peer.
 	retryInterval = 100 * time.Millisecond
 	// peerTimeout bounds a handshake, or an exchange of small messages.

@@ -86,7 +86,7 @@ func (n *Node) watchLeader() {
 		n.noteReadiness()
 		if n.hasLeader() {
 			pause = canvassInterval
-			timer.Reset(cmp.Or(n.contact.trust(), silenceLimit))
+			timer.Reset(min(cmp.Or(n.contact.trust(), silenceLimit), UntilTick()))
 			continue
 		}
 		if n.mayCampaign() && !n.contact.campaigning() && n.isBestCandidate() && !n.hasLeader() {

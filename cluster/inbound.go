@@ -130,7 +130,7 @@ const backlogEntries = 64
 // answer vouches for no entry.
 func (t *transport) wouldWaitForStore(req *raft.AppendEntriesRequest) bool {
 	n := t.node
-	return req.PrevLogEntry == 0 && len(req.Entries) == 0 && req.Term == n.raft.CurrentTerm() &&
+	return isHeartbeat(req) && req.Term == n.raft.CurrentTerm() &&
 		n.raft.CommitIndex() >= n.fsm.AppliedIndex()+backlogEntries
 }
 

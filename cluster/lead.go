@@ -90,7 +90,7 @@ func newLead(n *Node, at raftfsm.Position) *lead {
 }
 
 func (l *lead) run() {
-	ticker := time.NewTicker(tickInterval)
+	ticker := time.NewTimer(UntilTick())
 	defer ticker.Stop()
 	idle := time.NewTimer(noticeDelay)
 	defer idle.Stop()
@@ -104,6 +104,7 @@ func (l *lead) run() {
 		case <-l.committed:
 			idle.Reset(noticeDelay)
 		case <-ticker.C:
+			ticker.Reset(UntilTick())
 			l.locked(l.tick)
 		case <-idle.C:
 			l.locked(l.noticeIfIdle)

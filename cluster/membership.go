@@ -144,7 +144,7 @@ func (n *Node) admitMember(joiner raft.Server) error {
 
 // promoteMembers makes a voter of each non-voter that has caught up, whenever this node leads.
 func (n *Node) promoteMembers() {
-	for n.sleep(tickInterval) {
+	for n.sleep(UntilTick()) {
 		if n.lead.Load() == nil || !n.changing.TryLock() {
 			continue
 		}

@@ -178,6 +178,9 @@ func converse[Q, A any](c *peerConn, kind frameKind, question Q, answer *A) erro
 
 // AppendEntries implements raft.Transport.
 func (t *transport) AppendEntries(id raft.ServerID, address raft.ServerAddress, req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse) error {
+	if isHeartbeat(req) {
+		t.node.sleep(UntilTick())
+	}
 	message := encodeAppend(nil, req)
 	err := t.persist(id, req.Term, func() error {
 		return t.exchange(raft.Server{ID: id, Address: address}, peerTimeout+timeToMove(int64(len(message))), func(c *peerConn) error {

@@ -9,7 +9,6 @@ import (
 )
 
 const (
-	healthInterval = 250 * time.Millisecond
 	// touchTime is how long a node without a leader still trusts its topology: longer than an
 	// election, and shorter than the others wait before they replace a silent master.
 	touchTime = time.Second
@@ -25,7 +24,7 @@ func (s *Server) inTouch() bool {
 func (s *Server) watchHealth(ctx context.Context) {
 	var master string
 	var memoryLow bool
-	for sleep(ctx, healthInterval) {
+	for sleep(ctx, cluster.UntilTick()) {
 		s.noteCutOff(s.node.Status().CutOffFor > cluster.HoldTime)
 		if t, current := s.currentTopology(); current {
 			if master != "" && master != t.master().Addr {

@@ -8,11 +8,8 @@ import (
 	"github.com/lockserver/lockserver/cluster"
 )
 
-const (
-	pulseInterval = 250 * time.Millisecond
-	// backlogTime lets the listener throw out the connections that were made during a pause.
-	backlogTime = 50 * time.Millisecond
-)
+// backlogTime lets the listener throw out the connections that were made during a pause.
+const backlogTime = 50 * time.Millisecond
 
 // pauseWatch notices that the whole process stood still for longer than the hold. Commands that
 // arrived meanwhile are stale: their clients have given up, and may have resent them elsewhere.
@@ -35,7 +32,7 @@ func (s *Server) watchForPauses(ctx context.Context) {
 			now = s.now()
 		}
 		s.pause.pulse.Store(int64(now))
-		if !sleep(ctx, pulseInterval) {
+		if !sleep(ctx, cluster.UntilTick()) {
 			return
 		}
 	}

@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	upkeepInterval = 250 * time.Millisecond
 	// The leader takes a node for down after downTime of silence, of having no stream or of lagging
 	// by more than maxServingLag entries, and after deadTime with neither stream nor answers.
 	// A needless change of master makes clients drop their commands in flight, hence the patience.
@@ -53,7 +52,7 @@ func (s *Server) upkeep(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-s.topologyChanged:
-		case <-time.After(upkeepInterval):
+		case <-time.After(cluster.UntilTick()):
 		}
 	}
 }
