@@ -69,8 +69,13 @@ func startShop(t *testing.T, module, prefix string) shop {
 	}
 	s.direct = start(property(prefix+".host", "127.0.0.1"), property(prefix+".port", harness.Port(s.cluster.Follower().Addr)))
 	s.bySentinel = start(property(prefix+".sentinel.master", "lockserver"), property(prefix+".sentinel.nodes", s.cluster.Addrs()...))
-	s.direct.awaitListening(t)
-	s.bySentinel.awaitListening(t)
+	for _, instance := range []app{s.direct, s.bySentinel} {
+		instance.awaitListening(t)
+		instance.Await("the app to be healthy", func() error { // it listens before it has finished starting
+			_, err := instance.try(http.MethodGet, "/actuator/health")
+			return err
+		})
+	}
 	return s
 }
 
