@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"runtime"
 	"slices"
 	"time"
 
@@ -16,8 +15,6 @@ const (
 	maxLoggedReplyBytes = 16 << 20
 	// workSlice is how long the leader runs requests before it looks after its entries.
 	workSlice = 2 * time.Millisecond
-	// gatherTime is a small part of the quickest commit, and too short for a timer.
-	gatherTime = 30 * time.Microsecond
 	// noticeDelay is how long an idle leader waits for a next entry to carry the news of a commit.
 	noticeDelay = 2 * time.Millisecond
 )
@@ -94,13 +91,9 @@ func (l *lead) run() {
 	defer ticker.Stop()
 	idle := time.NewTimer(noticeDelay)
 	defer idle.Stop()
-	busy := false
 	for {
 		select {
 		case <-l.inbox.ready:
-			if !busy {
-				l.gather()
-			}
 		case <-l.committed:
 			idle.Reset(noticeDelay)
 		case <-ticker.C:
@@ -111,27 +104,14 @@ func (l *lead) run() {
 		case <-l.done:
 			return
 		}
+		l.gather()
 		var entry []byte
-		l.locked(func() {
-			l.work()
-			entry = l.seal()
-			busy = l.inFlight
-		})
+		l.locked(func() { entry = l.seal() })
 		if entry != nil {
 			// The future is not needed. The FSM reports the commit, and every failure of Apply
 			// comes with a loss of leadership, which ends the epoch.
 			l.node.raft.Apply(entry, 0)
 		}
-	}
-}
-
-// gather gives a lone request at an idle leader a moment to gain company. Clients often write twice
-// in a row (Redisson deletes its unlock latch, then acquires), and the second request would
-// otherwise wait out the first one's commit.
-func (l *lead) gather() {
-	for began := time.Now(); l.inbox.len() == 1 && time.Since(began) < gatherTime; {
-		runtime.Gosched()
-		yieldCore()
 	}
 }
 

@@ -112,7 +112,7 @@ func (n *Node) startRaft() error {
 	conf.MaxAppendEntries, conf.BatchApplyCh = maxAppendEntries, true
 	conf.SnapshotThreshold, conf.ShutdownOnRemove = math.MaxUint64, false
 	conf.NoLegacyTelemetry = true
-	cache, err := raft.NewLogCache(2*maxAppendEntries, n.disk.log)
+	cache, err := raft.NewLogCache(maxAppendEntries/2, n.disk.log)
 	if err != nil {
 		return err
 	}
