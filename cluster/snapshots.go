@@ -91,11 +91,19 @@ func (s *snapshotStore) Open(id string) (*raft.SnapshotMeta, io.ReadCloser, erro
 
 type snapshotSink struct {
 	raft.SnapshotSink
-	store *snapshotStore
+	store    *snapshotStore
+	unsynced int
 }
+
+// snapshotSyncBytes of a snapshot go to the disk at a time. The log's syncs would wait behind one
+// large sync at the end.
+const snapshotSyncBytes = 2 << 20
 
 func (s *snapshotSink) Write(b []byte) (int, error) {
 	written, err := s.SnapshotSink.Write(b)
+	if s.unsynced += written; err == nil && s.unsynced >= snapshotSyncBytes && s.store.dir != "" {
+		s.unsynced, err = 0, syncTree(filepath.Join(s.store.dir, s.ID()+unfinishedSuffix))
+	}
 	return written, s.store.check(err)
 }
 
