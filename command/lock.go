@@ -60,7 +60,12 @@ func lockList(x *Executor, args []string) (resp.Value, error) {
 		return resp.Null, err
 	}
 	page, next := x.locks.List(x.db, cursor, count, filter)
-	rows := arrayOf(page, func(l locks.Lock) resp.Value { return resp.Map(lockFields(l)...) })
+	x.pageFields = x.pageFields[:0]
+	rows := arrayOf(page, func(l locks.Lock) resp.Value {
+		from := len(x.pageFields)
+		x.pageFields = appendLockFields(x.pageFields, l)
+		return resp.Map(x.pageFields[from:]...)
+	})
 	return resp.Array(resp.Bulk(strconv.FormatUint(next, 10)), rows), x.spend(lockViewWork)
 }
 

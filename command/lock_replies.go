@@ -16,12 +16,12 @@ func arrayOf[T any](items []T, reply func(T) resp.Value) resp.Value {
 	return resp.Array(elems...)
 }
 
-func lockFields(l locks.Lock) []resp.Value {
+func appendLockFields(fields []resp.Value, l locks.Lock) []resp.Value {
 	token := resp.Null
 	if l.Token != 0 {
 		token = resp.Int(l.Token)
 	}
-	return []resp.Value{
+	return append(fields,
 		resp.Bulk("name"), resp.Bulk(l.Name),
 		resp.Bulk("kind"), resp.Bulk(l.Kind.String()),
 		resp.Bulk("holders"), resp.Int(l.Holders),
@@ -30,11 +30,11 @@ func lockFields(l locks.Lock) []resp.Value {
 		resp.Bulk("ttl-ms"), resp.Int(l.TTLMs),
 		resp.Bulk("waiters"), resp.Int(l.Waiters),
 		resp.Bulk("attention"), arrayOf(l.Attention, resp.Bulk),
-	}
+	)
 }
 
 func detailsReply(d locks.Details) resp.Value {
-	fields := append(lockFields(d.Lock),
+	fields := append(appendLockFields(nil, d.Lock),
 		resp.Bulk("renewed-ms"), resp.Int(d.RenewedMs),
 		resp.Bulk("holder-list"), arrayOf(d.HolderList, holderReply),
 		resp.Bulk("queue"), arrayOf(d.Queue, resp.Bulk),

@@ -127,7 +127,7 @@ func (t *Tracker) summarise(space store.Space, name string, v store.Value) Lock 
 
 // Bounds of one page of List, which holds up all other commands while it runs.
 const (
-	MaxPageLocks = 1000
+	MaxPageLocks = 200
 	maxPageWork  = 5000 // in keys examined
 	holderWork   = 2    // for looking at a grant
 	descentWork  = 8    // for finding the cursor's place
@@ -146,8 +146,9 @@ func (t *Tracker) List(space store.Space, cursor uint64, count int, filter Filte
 		return nil, 0
 	}
 	count = min(count, MaxPageLocks)
+	page = make([]Lock, 0, count)
 	for work := 0; work < maxPageWork && len(page) < count; {
-		step := min(count-len(page), MaxPageLocks/4)
+		step := count - len(page)
 		work += descentWork + step
 		cursor = t.store.Scan(space, cursor, step, func(key string, v store.Value) {
 			work += holderWork * v.HolderCount()

@@ -101,13 +101,17 @@ func loadLockScripts(t harness.T, addr string) {
 
 // cycle locks and unlocks a lock that nobody else wants.
 func (l *locker) cycle(context.Context) error {
-	if err := l.sendAcquire(); err != nil {
-		return err
-	}
-	if err := expectAll(l.servers, replyNull); err != nil {
+	if err := l.acquire(); err != nil {
 		return err
 	}
 	return l.release()
+}
+
+func (l *locker) acquire() error {
+	if err := l.sendAcquire(); err != nil {
+		return err
+	}
+	return expectAll(l.servers, replyNull)
 }
 
 func (l *locker) sendAcquire() error {

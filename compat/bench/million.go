@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -19,6 +21,7 @@ import (
 const (
 	renewalsPerSecond = 5000
 	renewalBatch      = 100 // as many as Redisson's watchdog renews in one script
+	listPage          = "200"
 	probeClients      = 8
 )
 
@@ -58,6 +61,8 @@ func (b *bench) million() {
 		})},
 	})
 	renewals := float64(m.renewed.Load()) / (time.Duration(b.rounds) * (b.duration + b.duration/warmUpShare)).Seconds()
+	listing, duringListing := m.probeWhile(false, m.list)
+	_, atRest := m.probeWhile(false, func() { time.Sleep(listing) })
 	snapshot, duringSnapshot := m.probeWhile(true, m.snapshot)
 	restartOne, restartAll := m.restart()
 	m.alignDeadlines()
@@ -68,17 +73,21 @@ func (b *bench) million() {
 	printRow("live heap a lock on the leader", count(heap)+" bytes")
 	printRow("cycles a second, 64 clients, empty store", count(results[nameLockserver].rate))
 	printRow("the same beside the locks and "+count(renewals)+" renewals a second", count(results[nameFull].rate))
+	printRow("LOCK LIST of them all", seconds(listing))
+	duringListing.print("meanwhile")
+	atRest.print("with nothing else going on")
 	printRow("a snapshot on each node in turn", seconds(snapshot))
-	printRow(fmt.Sprintf("slowest cycle of %d clients meanwhile", probeClients), millis(duringSnapshot))
+	duringSnapshot.print("meanwhile")
 	printRow("from kill -9 of a follower until it is ready", seconds(restartOne))
 	printRow("from kill -9 of all nodes until all are ready", seconds(restartAll))
 	printRow("expiry of all locks, due at one instant", seconds(expiry))
-	printRow(fmt.Sprintf("slowest cycle of %d clients meanwhile", probeClients), millis(duringExpiry))
+	duringExpiry.print("meanwhile")
 
 	b.atMost("Held locks: heap a lock", heap, 500, " bytes")
 	b.ratioTarget("Held locks: cycles against an empty store", results, nameFull, nameLockserver, 0.8)
-	b.atMost("Held locks: slowest cycle during a snapshot", duringSnapshot.Seconds()*1e3, 50, " ms")
-	b.atMost("Held locks: slowest cycle during a mass expiry", duringExpiry.Seconds()*1e3, 50, " ms")
+	b.atMost("Held locks: slowest reply during a snapshot", duringSnapshot.slowestMs(), 50, " ms")
+	b.atMost("Held locks: slowest reply during a mass expiry", duringExpiry.slowestMs(), 50, " ms")
+	b.atMost("Held locks: slowest reply during a listing", duringListing.slowestMs(), 10, " ms")
 	b.atMost("Held locks: restart of a node", restartOne.Seconds(), 3, " s")
 }
 
@@ -137,15 +146,27 @@ func (m *crowded) watchdog(t harness.T, addr string) step {
 	}
 }
 
-// probeWhile runs lock cycles during event, and returns its length and the slowest cycle.
-func (m *crowded) probeWhile(renewing bool, event func()) (length, slowest time.Duration) {
+// waits are the times that a probe's acquires and releases took, in rising order.
+type waits []time.Duration
+
+func (w waits) slowestMs() float64 { return w[len(w)-1].Seconds() * 1e3 }
+
+func (w waits) print(when string) {
+	printRow(fmt.Sprintf("replies to %d clients %s: p99.9, slowest", probeClients, when), millis(w[len(w)*999/1000])+", "+millis(w[len(w)-1]))
+}
+
+// probeWhile runs lock cycles during event, and returns its length and their waits.
+func (m *crowded) probeWhile(renewing bool, event func()) (length time.Duration, all waits) {
 	addr := m.cluster.Leader().Addr
-	var worst [probeClients]time.Duration
+	var perClient [probeClients]waits
 	var steps []step
-	for i, cycle := range m.lockers(m.t, probeClients, addr) {
+	for i := range probeClients {
+		l := m.newLocker(m.t, newLockName(), addr)
 		// The last cycle counts too: it may be the one that the event held up.
-		steps = append(steps, func(ctx context.Context) (err error) {
-			worst[i] = max(worst[i], timed(func() { err = cycle(ctx) }))
+		steps = append(steps, func(context.Context) (err error) {
+			if perClient[i] = append(perClient[i], timed(func() { err = l.acquire() })); err == nil {
+				perClient[i] = append(perClient[i], timed(func() { err = l.release() }))
+			}
 			return err
 		})
 	}
@@ -162,7 +183,24 @@ func (m *crowded) probeWhile(renewing bool, event func()) (length, slowest time.
 	length = timed(event)
 	stop()
 	harness.Check(m.t, group.Wait())
-	return length, slices.Max(worst[:])
+	all = slices.Concat(perClient[:]...)
+	slices.Sort(all)
+	return length, all
+}
+
+// list leaves the pages unparsed: the garbage of parsing them would hold up the probes in this process.
+func (m *crowded) list() {
+	c, listed, row := dial(m.t, m.cluster.Leader().Addr), 0, []byte(bulk("name"))
+	for cursor := ""; cursor != "0"; {
+		c.queue("LOCK", "LIST", "CURSOR", cmp.Or(cursor, "0"), "COUNT", listPage)
+		harness.Check(m.t, c.flush())
+		page, err := c.read()
+		harness.Check(m.t, err)
+		cursor, listed = string(bytes.SplitN(page, []byte("\r\n"), 4)[2]), listed+bytes.Count(page, row)
+	}
+	if listed < m.locks {
+		m.t.Fatalf("LOCK LIST gave %d of %d locks", listed, m.locks)
+	}
 }
 
 func (m *crowded) snapshot() {
@@ -208,13 +246,19 @@ func (m *crowded) awaitExpiry() {
 }
 
 // liveHeap is the node's heap after a garbage collection that began after the call. Large ECHOs
-// bring one about.
+// bring one about. They slow down before it can start, as it counts as live all that is allocated
+// while it runs.
 func liveHeap(t harness.T, node *harness.Node) float64 {
 	const collections = "go_gc_duration_seconds_count"
 	c, garbage := dial(t, node.Addr), strings.Repeat("x", 512<<10)
 	echo, want := bulk(garbage), metric(t, node, collections)+2
 	for deadline := time.Now().Add(harness.Patience); metric(t, node, collections) < want; {
 		harness.Check(t, c.do(echo, "ECHO", garbage))
+		const earliestStart = 0.65 // of the way from the live heap to the goal; Go's is 0.7
+		live, goal := metric(t, node, "go_gc_heap_live_bytes"), metric(t, node, "go_memstats_next_gc_bytes")
+		if metric(t, node, "go_memstats_heap_alloc_bytes") > live+earliestStart*(goal-live) {
+			time.Sleep(50 * time.Millisecond)
+		}
 		if time.Now().After(deadline) {
 			t.Fatalf("%s did not collect its garbage", node.ID)
 		}
