@@ -12,7 +12,7 @@ import (
 )
 
 // pageLocks keeps each LOCK LIST short, as other commands wait for it.
-const pageLocks = "500"
+const pageLocks = "200"
 
 // Client runs one command in a database, and returns its RESP2 reply as redigo does.
 type Client func(database int, args ...string) (any, error)
