@@ -60,12 +60,6 @@ func (in *inbox) take(spare []request) []request {
 	return taken
 }
 
-func (in *inbox) len() int {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return len(in.requests)
-}
-
 func (in *inbox) close() {
 	in.mu.Lock()
 	defer in.mu.Unlock()
