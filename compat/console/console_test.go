@@ -85,6 +85,20 @@ func TestPage(t *testing.T) {
 			b.press(t, kb.Escape)
 			b.await(t, "#lock:not([open])", "")
 		}
+		// A dialog's close event comes a moment late, and must not undo a link that was followed meanwhile.
+		b.click(t, "#locks .name")
+		b.await(t, "#lock[open] #lock-name", want[0])
+		require.Equal(t, "#database=0&name=next", run(t, b, chromedp.Evaluate[string](`{
+			const drawer = document.getElementById("lock");
+			drawer.close();
+			location.hash = "database=0&name=next";
+			drawer.dispatchEvent(new Event("close"));
+			location.hash;
+		}`)))
+		b.await(t, "#lock[open] #lock-name", "next")
+		b.press(t, kb.Escape)
+		b.await(t, "#lock:not([open])", "")
+
 		b.do(t, chromedp.EmulateViewport(360, 740))
 		assert.Equal(t, 360, run(t, b, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)))
 		b.do(t, chromedp.EmulateViewport(1280, 900))

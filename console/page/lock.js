@@ -9,6 +9,7 @@ const question = byId("confirm");
 const tones = { granted: "good", released: "plain", expired: "bad", broken: "warn", deleted: "warn" };
 
 let admin = false;
+let followed; // the address that the drawer last followed
 let shown; // the reply on show
 let asked; // the grant that the open question is about; refreshes do not change it
 
@@ -87,6 +88,7 @@ export function allowBreaking(allowed) {
 }
 
 export function followAddress() {
+  followed = address();
   shown = null;
   question.close();
   if (address()) {
@@ -103,7 +105,8 @@ export function followAddress() {
 addEventListener("hashchange", followAddress);
 byId("lock-close").addEventListener("click", () => drawer.close());
 drawer.addEventListener("close", () => {
-  if (drawer.open || !address()) return;
+  // This event comes a moment late, when a link may already have led to another lock.
+  if (drawer.open || !address() || address() !== followed) return;
   history.pushState(null, "", location.pathname);
   followAddress();
 });
