@@ -29,17 +29,17 @@ func (t *transport) advance(id raft.ServerID, term, matched uint64) {
 // had the entry before this follower, and nothing that its own clients wait for is on its way.
 func (t *transport) noteMatch(id raft.ServerID, term, matched uint64) (wake <-chan struct{}) {
 	voters := t.node.voters()
-	holders := 1 // the leader
+	replicas := 1 // the leader
 	t.withLink(id, func(l *link) {
 		l.matched, l.term, wake = matched, term, l.wake
 		for _, voter := range voters {
 			if other := t.links[voter.ID]; other != nil && other != l && other.term == term && other.matched >= matched {
-				holders++
+				replicas++
 			}
 		}
 	})
 	catchingUp := t.node.raft.LastIndex() > matched+maxAppendEntries/2
-	if holders <= len(voters)/2 || catchingUp || matched < t.urgent.Load() {
+	if replicas <= len(voters)/2 || catchingUp || matched < t.urgent.Load() {
 		return nil
 	}
 	return wake

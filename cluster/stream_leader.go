@@ -2,8 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	"github.com/hashicorp/raft"
 )
@@ -46,17 +44,15 @@ func (s *inboundStream) notice(index uint64) {
 
 // awaitLead gives a node that Raft has just elected the time to open its epoch.
 func (n *Node) awaitLead() (*lead, error) {
-	for deadline := time.Now().Add(peerTimeout / 2); ; {
-		if l := n.lead.Load(); l != nil {
-			return l, nil
-		}
-		if n.raft.State() != raft.Leader {
-			return nil, errNotLeading
-		}
-		if time.Now().After(deadline) || !n.sleep(time.Millisecond) {
-			return nil, errors.New("the leader has not opened its epoch yet")
-		}
+	var l *lead
+	err := n.until(n.ctx, peerTimeout/2, "the leader has not opened its epoch yet", func() bool {
+		l = n.lead.Load()
+		return l != nil || n.raft.State() != raft.Leader
+	})
+	if err == nil && l == nil {
+		err = errNotLeading
 	}
+	return l, err
 }
 
 // serveStream takes a follower's requests until the stream breaks or the epoch ends.
