@@ -90,6 +90,8 @@ type Follower struct {
 	ID string
 	// Connected means that its forwarding stream is up.
 	Connected bool
+	// Refusing means that the last attempt to reach it found nothing listening.
+	Refusing  bool
 	SilentFor time.Duration
 	Lag       uint64
 }
@@ -111,7 +113,7 @@ func (n *Node) Followers() []Follower {
 		if member.ID != n.id {
 			matched, silentFor := n.transport.progress(member.ID)
 			followers = append(followers, Follower{
-				ID: nameOf(member.ID), Connected: connected[member.ID],
+				ID: nameOf(member.ID), Connected: connected[member.ID], Refusing: n.transport.refuses(member.ID),
 				SilentFor: min(silentFor, time.Since(l.openedAt)), Lag: max(n.raft.CommitIndex(), matched) - matched,
 			})
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -41,6 +42,7 @@ type transport struct {
 type link struct {
 	idle     []*peerConn
 	down     bool
+	refusing bool // nothing listens at its address
 	answered time.Time
 	// matched is the last entry that the member is known to hold, learnt as the leader of term.
 	matched, term uint64
@@ -70,6 +72,11 @@ func (t *transport) progress(id raft.ServerID) (matched uint64, silentFor time.D
 		silentFor = time.Since(l.answered)
 	})
 	return matched, silentFor
+}
+
+func (t *transport) refuses(id raft.ServerID) (refusing bool) {
+	t.withLink(id, func(l *link) { refusing = l.refusing })
+	return refusing
 }
 
 func timeToMove(bytes int64) time.Duration {
@@ -150,6 +157,7 @@ func (t *transport) persist(to raft.ServerID, term uint64, attempt func() error)
 func (t *transport) noteAttempt(to raft.ServerID, err error) {
 	var wasDown bool
 	t.withLink(to, func(l *link) {
+		l.refusing = errors.Is(err, syscall.ECONNREFUSED)
 		if wasDown, l.down = l.down, err != nil; err == nil {
 			l.answered = time.Now()
 		}

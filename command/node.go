@@ -139,10 +139,14 @@ func setNode(x *Executor, args []string) (resp.Value, error) {
 func Nodes(s *store.Store) []NodeRecord {
 	var records []NodeRecord
 	for id, v := range s.Keys(store.Nodes) {
-		addr, version, _ := strings.Cut(v.Text(), " ")
-		records = append(records, NodeRecord{ID: id, Addr: addr, Version: version})
+		records = append(records, nodeRecord(id, v))
 	}
 	return records
+}
+
+func nodeRecord(id string, v store.Value) NodeRecord {
+	addr, version, _ := strings.Cut(v.Text(), " ")
+	return NodeRecord{ID: id, Addr: addr, Version: version}
 }
 
 func removeNode(x *Executor, args []string) (resp.Value, error) {
@@ -151,9 +155,15 @@ func removeNode(x *Executor, args []string) (resp.Value, error) {
 	return resp.OK, nil
 }
 
+// formerMasterMs is long enough for three of Redisson's looks at a cluster.
+const formerMasterMs = 15_000
+
 func setMaster(x *Executor, args []string) (resp.Value, error) {
-	if Setting(x.store, SettingMaster) == args[1] {
+	if previous := args[1]; Setting(x.store, SettingMaster) == previous {
 		x.setIfChanged(store.Settings, SettingMaster, args[2])
+		if addr := nodeRecord(previous, x.store.Lookup(store.Nodes, previous)).Addr; addr != "" {
+			x.store.SetString(store.Settings, SettingFormerMaster, addr, x.store.Time().LeaseMs+formerMasterMs)
+		}
 	}
 	return resp.Status(Setting(x.store, SettingMaster)), nil
 }

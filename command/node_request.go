@@ -26,6 +26,8 @@ const (
 	SettingNotifications = "notify-keyspace-events"
 	// SettingMaster is the id of the node that discovery commands name as the master.
 	SettingMaster = "discovery-master"
+	// SettingFormerMaster is the client address of the master before that one, for a short while.
+	SettingFormerMaster = "discovery-former-master"
 )
 
 // SubscribeRequest adds the client to the subscribers of each channel or pattern. Each subscription

@@ -50,6 +50,12 @@ func TestNodeRecordsAndMaster(t *testing.T) {
 	assert.Equal(t, "n1", f.node(GetSettingRequest(SettingMaster)))
 	assert.ElementsMatch(t, records, Nodes(f.store))
 	assert.Contains(t, f.run("set-master n1 n2"), "-ERR unknown command")
+
+	assert.Empty(t, f.node(GetSettingRequest(SettingFormerMaster)))
+	f.node(SetMasterRequest("n1", "n2"))
+	assert.Equal(t, "10.0.0.1:6379", f.node(GetSettingRequest(SettingFormerMaster)))
+	f.time.LeaseMs += formerMasterMs + 1
+	assert.Empty(t, f.node(GetSettingRequest(SettingFormerMaster)))
 }
 
 func TestNotifications(t *testing.T) {

@@ -56,6 +56,7 @@ func Quarantine(s *store.Store, period time.Duration, now time.Time) {
 	}
 	s.Flush(store.Nodes)
 	s.Delete(store.Settings, SettingMaster, store.Deleted)
+	s.Delete(store.Settings, SettingFormerMaster, store.Deleted)
 	s.Seal()
 	s.Commit()
 }

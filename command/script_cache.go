@@ -22,6 +22,12 @@ func ScriptCacheUse(s *store.Store) (scripts int, bytes int64) {
 	return v.Len(), v.MemoryBytes()
 }
 
+// CachedScript returns the source that EVALSHA knows by a lower-case SHA-1, or "". It only reads.
+func CachedScript(s *store.Store, sha string) string {
+	source, _ := cachedScripts(s).Field(sha)
+	return source
+}
+
 // cacheScript makes a script known to EVALSHA, unless the cache would pass limitBytes.
 func (x *Executor) cacheScript(script *luaengine.Script, limitBytes int64) (cached bool) {
 	v := cachedScripts(x.store)

@@ -14,16 +14,25 @@ const slotCount = 16384
 func init() {
 	handle(map[string]handler{
 		"asking":          fixed(resp.OK),
-		"readonly":        fixed(resp.OK),
+		"readonly":        fromClusterClient(fixed(resp.OK)),
 		"readwrite":       fixed(resp.OK),
 		"cluster|help":    help,
 		"cluster|info":    clusterInfo,
 		"cluster|keyslot": func(_ *conn, args []string) resp.Value { return resp.Int(keySlot(args[2])) },
 		"cluster|myid":    func(c *conn, _ []string) resp.Value { return resp.Bulk(redisID(c.server.self.ID)) },
-		"cluster|nodes":   discovery(clusterNodes),
+		"cluster|nodes":   fromClusterClient(clusterNodes),
 		"cluster|shards":  discovery(clusterShards),
 		"cluster|slots":   discovery(clusterSlots),
 	})
+}
+
+// fromClusterClient marks the commands by which Redisson in cluster mode makes itself known to each node.
+func fromClusterClient(answer handler) handler {
+	return func(c *conn, args []string) resp.Value {
+		c.server.discovered.Store(true)
+		c.server.scanned.Store(true)
+		return answer(c, args)
+	}
 }
 
 func (t topology) masterFirst() []command.NodeRecord {
@@ -41,19 +50,25 @@ func clusterInfo(c *conn, _ []string) resp.Value {
 		state, slotCount, working, slotCount-working, len(t.servingBut(""))))
 }
 
-func clusterNodes(s *Server, t topology, _ []string) resp.Value {
+func clusterNodes(c *conn, args []string) resp.Value {
+	return discovery(func(s *Server, t topology, _ []string) resp.Value {
+		return resp.Text(t.nodeLines(s.self.ID) + c.formerMasterLine(t))
+	})(c, args)
+}
+
+func (t topology) nodeLines(self string) string {
 	var lines strings.Builder
 	for _, n := range t.masterFirst() {
 		flags, master, slots := "slave", redisID(t.masterID), ""
 		if n.ID == t.masterID {
 			flags, master, slots = "master", "-", fmt.Sprintf(" 0-%d", slotCount-1)
 		}
-		if n.ID == s.self.ID {
+		if n.ID == self {
 			flags = "myself," + flags
 		}
 		fmt.Fprintf(&lines, "%s %s:%s@0 %s %s 0 0 1 connected%s\n", redisID(n.ID), hostOf(n.Addr), portOf(n.Addr), flags, master, slots)
 	}
-	return resp.Text(lines.String())
+	return lines.String()
 }
 
 func clusterSlots(_ *Server, t topology, _ []string) resp.Value {

@@ -190,13 +190,14 @@ func TestAClosingMasterDefersEachRedissonLockScriptOnce(t *testing.T) {
 	cluster := startCluster(t, func(c *server.Config) { c.DrainTime = patience })
 	master, _ := agreedMaster(t, cluster.Nodes...)
 	c := dial(t, master.Addr())
-	script := "EVALSHA " + c.do(`SCRIPT LOAD "return redis.call('incr', KEYS[1])"`) + " 1 n "
+	script := "EVALSHA " + c.do(`SCRIPT LOAD "return redis.call('hincrby', KEYS[1], 'holds', 1)"`) + " 1 n "
+	renewal := "EVALSHA " + c.do(`SCRIPT LOAD "return redis.call('pexpire', KEYS[1], 30000)"`) + " 1 n "
 	c.expect(script+owner, ":1")
 	stopping := master.Server()
 	stopped := make(chan error)
 	go func() { stopped <- stopping.Close() }()
 	eventually(t, func() bool {
-		return c.do("GET n") == `"1"` && !strings.Contains(c.do(askMaster), hostAndPort(master.Addr()))
+		return c.do("HGET n holds") == `"1"` && !strings.Contains(c.do(askMaster), hostAndPort(master.Addr()))
 	})
 
 	for _, count := range []string{":2", ":3"} {
@@ -204,8 +205,45 @@ func TestAClosingMasterDefersEachRedissonLockScriptOnce(t *testing.T) {
 		c.expect(script+owner, count)
 	}
 	c.expect(script+"another-client", ":4")
+	c.expect(renewal+owner, ":1")
 	c.Close()
 	require.NoError(t, <-stopped)
+}
+
+func TestAClosingMasterWaitsForAnIdleClusterClientToLeave(t *testing.T) {
+	cluster := startCluster(t, func(c *server.Config) { c.DrainTime = patience })
+	master, _ := agreedMaster(t, cluster.Nodes...)
+	c := dial(t, master.Addr())
+	c.do("CLUSTER NODES")
+	c.expect("SET k v", "+OK")
+	stopping := master.Server()
+	go stopping.Close() //nolint:errcheck // Wait returns the error
+	select {
+	case <-stopping.Done():
+		require.Fail(t, "the master left before its client had looked again")
+	case <-time.After(3 * time.Second):
+	}
+	c.expect("GET k", `"v"`)
+	c.Close()
+	require.NoError(t, stopping.Wait())
+}
+
+func TestOnlyAnonymousClientsAreToldOfTheFormerMaster(t *testing.T) {
+	cluster := startCluster(t)
+	master, others := agreedMaster(t, cluster.Nodes...)
+	assert.NotContains(t, dial(t, others[0].Addr()).do("CLUSTER NODES"), "fail")
+	master.Kill()
+	agreedMaster(t, others...)
+
+	line := " " + master.Addr() + "@0,0.0.0.0 master,fail - 0 0 0 disconnected 0\n"
+	for greeting, told := range map[string]bool{
+		"PING": true, "CLIENT SETNAME shop": true,
+		"HELLO 3": false, "CLIENT SETINFO LIB-NAME jedis": false, "CLIENT SETNAME lettuce#ClusterTopologyRefresh": false,
+	} {
+		c := dial(t, others[0].Addr())
+		c.do(greeting)
+		assert.Equal(t, told, strings.Contains(c.do("CLUSTER NODES"), line), greeting)
+	}
 }
 
 func TestANodeWhoseDiskFailsStopsWithTheCause(t *testing.T) {

@@ -3,8 +3,10 @@ package server
 import (
 	"crypto/sha1" //nolint:gosec // Redis names scripts by SHA-1.
 	"encoding/hex"
+	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lockserver/lockserver/resp"
@@ -57,4 +59,21 @@ func (c *conn) stallRenewal(cutOffFor time.Duration) resp.Value {
 	}
 	c.finished, c.replies = true, repliesOff
 	return answered
+}
+
+// formerMasterLine is a line of CLUSTER NODES that makes Redisson 3.16 take its renewals along to
+// a new master. It does so only if the old one is listed as failed and still has a slot; otherwise
+// they go on to the dead address until the watchdog stops for good.
+//
+// The slot is 0 since the client goes through the slots in order, and the last owner stands. Later
+// releases would change masters twice, but they prefer the host name, which matches no node. Other
+// clients would send slot 0 astray, so the line is only for those that say nothing of themselves.
+func (c *conn) formerMasterLine(t topology) string {
+	p := &c.profile
+	anonymous := p.Protocol == resp.RESP2 && p.library == "" && !strings.HasPrefix(p.Name, "lettuce#")
+	if !anonymous || t.formerMaster == "" || t.formerMaster == t.master().Addr {
+		return ""
+	}
+	return fmt.Sprintf("%s %s:%s@0,0.0.0.0 master,fail - 0 0 0 disconnected 0\n",
+		redisID("former master"), hostOf(t.formerMaster), portOf(t.formerMaster))
 }

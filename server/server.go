@@ -53,6 +53,7 @@ type Server struct {
 	topologyChanged chan struct{}        // wakes upkeep
 	registered      atomic.Bool          // the cluster knows of this start
 	discovered      atomic.Bool          // a client has asked which node is the master
+	scanned         atomic.Bool          // a cluster client has come
 	move            atomic.Pointer[move] // set while a closing master's clients leave
 	cutOff          atomic.Bool
 	phase           atomic.Int32 // how far shutdown has come

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -90,12 +91,19 @@ func (s *Server) handOver(ctx context.Context) {
 	if !s.othersServe() {
 		return
 	}
-	s.beginMove()
+	followed := s.topology().masterID == s.self.ID
+	if followed && s.discovered.Load() {
+		s.beginMove()
+	}
 	s.node.Retire(ctx)
 	s.phase.Store(withdrawn)
 	signal(s.topologyChanged)
 	awaitFor(ctx, cluster.HoldTime, func() bool { return !s.othersServe() || !s.topology().serves(s.self.ID) })
-	awaitFor(ctx, s.config.DrainTime, func() bool { return !s.othersServe() || !s.busyWithin(quietTime) })
+	quiet := quietTime
+	if followed && s.scanned.Load() {
+		quiet = math.MaxInt64 // a cluster client looks only every 5 s, and closes its connections when it has moved
+	}
+	awaitFor(ctx, s.config.DrainTime, func() bool { return !s.othersServe() || !s.busyWithin(quiet) })
 
 	s.move.Store(nil)
 	s.stopAccepting()

@@ -18,6 +18,8 @@ import (
 // state, apart from Raft's leader, because clients drop their connections whenever it changes.
 type topology struct {
 	masterID string
+	// formerMaster is the address of the master before, if the change is recent.
+	formerMaster string
 	// records has every known node, by id. One that is down or closing has no address.
 	records []command.NodeRecord
 }
@@ -26,7 +28,7 @@ var errCutOff = resp.Error("ERR this node is cut off from its cluster or still s
 
 func (s *Server) topology() (t topology) {
 	s.node.View(func(data *store.Store) {
-		t = topology{command.Setting(data, command.SettingMaster), command.Nodes(data)}
+		t = topology{command.Setting(data, command.SettingMaster), command.Setting(data, command.SettingFormerMaster), command.Nodes(data)}
 	})
 	slices.SortFunc(t.records, func(a, b command.NodeRecord) int { return strings.Compare(a.ID, b.ID) })
 	return t

@@ -12,7 +12,8 @@ import (
 
 const (
 	// The leader takes a node for down after downTime of silence, of having no stream or of lagging
-	// by more than maxServingLag entries, and after deadTime with neither stream nor answers.
+	// by more than maxServingLag entries; after deadTime with neither stream nor answers; and at once
+	// if its process is gone.
 	// A needless change of master makes clients drop their commands in flight, hence the patience.
 	downTime      = 1500 * time.Millisecond
 	deadTime      = 500 * time.Millisecond
@@ -129,7 +130,7 @@ func (k *keeper) isDown(f cluster.Follower) bool {
 	if _, known := k.lastFit[f.ID]; !known || f.Connected && f.Lag <= maxServingLag {
 		k.lastFit[f.ID] = time.Now()
 	}
-	return max(f.SilentFor, time.Since(k.lastFit[f.ID])) > downTime || !f.Connected && f.SilentFor > deadTime
+	return max(f.SilentFor, time.Since(k.lastFit[f.ID])) > downTime || !f.Connected && (f.Refusing || f.SilentFor > deadTime)
 }
 
 // keepOthers is the leader's part.

@@ -38,11 +38,14 @@ type faultReport struct {
 	Exceptions map[string]int
 }
 
-// followsADeadMasterInTime is false where the client's renewals keep going to the dead address, which
-// no server can help. In cluster mode 3.16.8 never redirects a renewal that it has begun, and any
-// release may give one up before its next look at the cluster, 5 s away by default.
-func (r faultReport) followsADeadMasterInTime() bool {
-	return r.Route != "CLUSTER" && (r.Route != "CLUSTER_SCAN_1S" || r.Version != "3.16.8")
+// mayLose is what no server can prevent when the master dies. 3.16.8 gives a renewal up after some
+// 4.8 s, and in cluster mode it looks for a new master only every 5 s by default. The locks are
+// renewed a second apart, so at most one can fall into that gap.
+func (r faultReport) mayLose(masterDeaths int) int {
+	if r.Version == "3.16.8" && r.Route == "CLUSTER" {
+		return masterDeaths
+	}
+	return 0
 }
 
 // fate is what a fault does to the node that discovery sends clients to.
@@ -63,25 +66,26 @@ func TestRedissonThroughFaults(t *testing.T) {
 	needJava(t)
 	if !*long {
 		f := startFleet(t)
-		f.requireUnharmed(t, masterDies, func() {
+		f.requireUnharmed(t, 1, func() {
+			f.crash(f.master(t))
 			f.rollingRestart(0)
-			f.crash(f.cluster.Leader())
 		})
 		return
 	}
+	const repeats = 3
 	for _, fault := range []struct {
-		name   string
-		master fate
-		cause  func(*testing.T, fleet)
+		name         string
+		masterDeaths int
+		cause        func(*testing.T, fleet)
 	}{
-		{"rolling restart", masterLives, func(_ *testing.T, f fleet) { f.rollingRestart(settleTime) }},
-		{"leader killed", masterLives, func(t *testing.T, f fleet) { f.crash(f.leaderOtherThanMaster(t)) }},
-		{"master killed", masterDies, func(t *testing.T, f fleet) { f.crash(f.master(t)) }},
+		{"rolling restart", 0, func(_ *testing.T, f fleet) { f.rollingRestart(settleTime) }},
+		{"leader killed", 0, func(t *testing.T, f fleet) { f.crash(f.leaderOtherThanMaster(t)) }},
+		{"master killed", repeats, func(t *testing.T, f fleet) { f.crash(f.master(t)) }},
 	} {
 		t.Run(fault.name, func(t *testing.T) {
 			f := startFleet(t)
-			f.requireUnharmed(t, fault.master, func() {
-				for range 3 {
+			f.requireUnharmed(t, fault.masterDeaths, func() {
+				for range repeats {
 					fault.cause(t, f)
 					time.Sleep(settleTime)
 				}
@@ -123,10 +127,7 @@ func (f fleet) loseQuorum(t *testing.T, master fate, outage time.Duration) {
 func startFleet(t *testing.T) fleet {
 	f := fleet{cluster: harness.StartCluster(t, 3)}
 	proxy := startBalancer(t, f.cluster.Addrs()...)
-	routes := []string{"SENTINEL", "REPLICATED", "CLUSTER_SCAN_1S", "PROXY"}
-	if *long {
-		routes = append(routes, "CLUSTER")
-	}
+	routes := []string{"SENTINEL", "REPLICATED", "CLUSTER", "CLUSTER_SCAN_1S", "PROXY"}
 	for _, version := range redissonVersions {
 		f.workers = append(f.workers, startWorker(t, version, "FaultWorker", property("proxy", proxy.addr),
 			property("nodes", f.cluster.Addrs()...), property("routes", routes...)))
@@ -171,7 +172,7 @@ func (f fleet) leaderOtherThanMaster(t *testing.T) *harness.Node {
 	return f.cluster.Leader()
 }
 
-func (f fleet) requireUnharmed(t *testing.T, master fate, faults func()) {
+func (f fleet) requireUnharmed(t *testing.T, masterDeaths int, faults func()) {
 	f.step(t, "/hold")
 	f.step(t, "/load")
 	time.Sleep(2 * time.Second) // the faults should meet a load in full swing
@@ -184,9 +185,7 @@ func (f fleet) requireUnharmed(t *testing.T, master fate, faults func()) {
 		who := r.Version + ", " + r.Route
 		assert.Equal(t, []int{bottles}, slices.Compact(r.Sales.Orders), "orders in each sale on %s", who)
 		assert.Zero(t, r.Sales.Overlaps, "holds that overlapped on %s", who)
-		if master == masterLives || r.followsADeadMasterInTime() {
-			assert.Zero(t, r.LocksLost, "locks lost on %s", who)
-		}
+		assert.LessOrEqual(t, r.LocksLost, r.mayLose(masterDeaths), "locks lost on %s", who)
 		assert.Zero(t, r.Waiters.Stuck, "waiters stuck on %s", who)
 		assert.Positive(t, r.Waiters.Woken, "waiters woken on %s", who)
 	}
