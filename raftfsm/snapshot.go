@@ -38,13 +38,14 @@ func WriteSnapshot(w io.Writer, s *store.Store, at Position) error {
 		return fmt.Errorf("write snapshot: %w", err)
 	}
 	blocks := &blockWriter{to: w}
-	out := store.NewVarintSink(blocks)
+	buffer := bufio.NewWriterSize(blocks, 32<<10)
+	out := store.Sink{To: buffer}
 	for _, n := range [...]uint64{at.Index, at.Epoch, at.Term, at.Sequence} {
 		out.Uint(n)
 	}
 	out.String(at.Leader)
 	s.Dump(out)
-	err := out.Flush()
+	err := buffer.Flush()
 	if err == nil {
 		err = blocks.end()
 	}
@@ -89,7 +90,7 @@ func readSnapshotHeader(r io.Reader) error {
 	}
 }
 
-// snapshotSource is the store.Source that reads what a store.VarintSink wrote.
+// snapshotSource is the store.Source that reads what a store.Sink wrote.
 type snapshotSource struct {
 	from *bufio.Reader
 	err  error

@@ -17,6 +17,7 @@ func (s *Store) apply(c *Change) error {
 	if c.Space >= spaces {
 		return errSpace
 	}
+	defer s.limitDrafts(c.Space)
 	s.revision++
 	switch c.Op {
 	case OpPublish:
@@ -79,27 +80,28 @@ func (s *Store) applyEdit(c *Change) error {
 }
 
 // prepareEdit returns the slot of a record that the change may alter in place.
-func (s *Store) prepareEdit(c *Change) (slot, error) {
+func (s *Store) prepareEdit(c *Change) (*slot, error) {
 	kind, creates := c.Op.subject()
 	at := s.find(c.Space, c.Key)
 	r := at.record
 	switch {
 	case r == nil && creates:
-		return s.put(c.Space, at, s.newRecord(kind)), nil
+		s.put(c.Space, at, s.newRecord(kind))
 	case r == nil:
 		return at, errNoKey
 	case kind != None && r.kind != kind:
 		return at, errKind
 	case c.inBulk():
 		// Undone by going back to the record as it was, whatever was removed.
-		return s.put(c.Space, at, s.branch(r)), nil
+		s.put(c.Space, at, s.branch(r))
 	case (c.Op == OpSetField || c.Op == OpAddMember) && r.outgrows(c.Field):
 		grown := s.cloneRecord(r)
 		grown.growFields()
-		return s.put(c.Space, at, grown), nil
+		s.put(c.Space, at, grown)
 	default:
-		return s.own(c.Space, at), nil
+		s.own(c.Space, at)
 	}
+	return at, nil
 }
 
 // subject returns the kind of value that an edit needs, None for any, and whether

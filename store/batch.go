@@ -95,7 +95,7 @@ func (s *Store) Committed() *Store {
 	s.generation, clone.generation = new(generation), new(generation)
 	clone.deletions = slices.Clone(s.deletions)
 	for i := range s.spaces {
-		clone.spaces[i] = s.spaces[i].fork()
+		clone.spaces[i] = s.ordered(Space(i)).fork()
 	}
 	for i := range s.journals {
 		clone.journals[i].events = slices.Clone(s.journals[i].events)

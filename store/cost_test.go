@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,20 +44,22 @@ func holdLocks(count int) *store.Store {
 	return s
 }
 
-func heapBytes() float64 {
+func heapStats() (stats runtime.MemStats) {
 	runtime.GC()
-	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc)
+	return stats
 }
 
-func TestAHeldLockTakesUnder500BytesAndLeavesNothing(t *testing.T) {
-	const locks = 30_000
+func heapBytes() float64 { return float64(heapStats().HeapAlloc) }
+
+func TestAHeldLockTakesUnder250BytesAndLeavesNothing(t *testing.T) {
+	const locks = 200_000
 	before := heapBytes()
 	s := holdLocks(locks)
 	perLock := (heapBytes() - before) / locks
-	assert.Less(t, perLock, 500.0)
-	assert.InEpsilon(t, perLock, float64(s.MemoryBytes())/locks, 0.2, "the estimate")
+	assert.Less(t, perLock, 250.0)
+	assert.InEpsilon(t, perLock, float64(s.MemoryBytes())/locks, 0.1, "the estimate")
+	assert.Less(t, heapStats().HeapObjects, uint64(locks/3), "each object lengthens the collector's marking, which holds up replies")
 
 	s.SetTime(store.Time{LeaseMs: 1e6})
 	for s.ExpireDue(1000) > 0 {
@@ -64,14 +67,30 @@ func TestAHeldLockTakesUnder500BytesAndLeavesNothing(t *testing.T) {
 	}
 	commit(s)
 	assert.Zero(t, s.MemoryBytes())
-	assert.Less(t, heapBytes()-before, 5e6, "only the journals and buffers stay")
+	assert.Less(t, (heapBytes()-before)/locks, 30.0, "only the journals and buffers stay")
 	runtime.KeepAlive(s)
 }
 
 func TestTheLockCycleAllocatesOnlyWhatItStores(t *testing.T) {
 	s := holdLocks(100)
-	// The lock's name, record, field list, field name and grant; the latch's name and record.
-	assert.LessOrEqual(t, testing.AllocsPerRun(1000, func() { cycle(s) }), 7.0)
+	// The lock's record, field list, field name and grant, and the latch's record.
+	assert.LessOrEqual(t, testing.AllocsPerRun(1000, func() { cycle(s) }), 5.0)
+}
+
+func TestDeletedKeysDoNotStayOnTheHeap(t *testing.T) {
+	before := heapBytes()
+	s := store.New()
+	large := strings.Repeat("x", 8<<20)
+	s.SetString(0, "value", large, store.NoDeadline)
+	s.SetString(0, large, "name", store.NoDeadline)
+	commit(s)
+	s.Committed()
+	s.Delete(0, large, store.Deleted)
+	s.Delete(0, "value", store.Deleted)
+	commit(s)
+	commit(s)
+	assert.Less(t, heapBytes()-before, 1e6)
+	runtime.KeepAlive(s)
 }
 
 func BenchmarkLockCycle(b *testing.B) {

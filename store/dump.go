@@ -23,10 +23,23 @@ import (
 //	grant    = 0 | 1 sinceMs client
 //	journal  = count event*                        oldest first; see dumpEvent
 
-// Sink takes a dump.
-type Sink interface {
-	Uint(uint64)
-	String(string)
+// Sink takes a dump. It writes a number as a uvarint, and a string as its length and bytes.
+type Sink struct{ To Buffer }
+
+// Buffer is a bytes.Buffer, which cannot fail, or a bufio.Writer, whose Flush reports a failure.
+type Buffer interface {
+	io.Writer
+	io.StringWriter
+	AvailableBuffer() []byte
+}
+
+// Uint writes a number.
+func (s Sink) Uint(n uint64) { _, _ = s.To.Write(binary.AppendUvarint(s.To.AvailableBuffer(), n)) }
+
+// String writes a string.
+func (s Sink) String(text string) {
+	s.Uint(uint64(len(text)))
+	_, _ = s.To.WriteString(text)
 }
 
 // Dump writes the state, with its uncommitted changes, for Load to read.
@@ -35,15 +48,17 @@ func (s *Store) Dump(out Sink) {
 	out.Uint(s.revision)
 	s.dumpDeletions(out)
 	for i := range s.spaces {
-		k := &s.spaces[i]
+		k := s.ordered(Space(i))
 		out.Uint(k.flushed)
 		out.Uint(k.swapped)
-		out.Uint(uint64(k.keys.Len()))
-		k.keys.Scan(func(at slot) bool {
-			out.String(at.name)
-			at.record.dump(out)
-			return true
-		})
+		out.Uint(uint64(k.keys))
+		for e := range k.pages.from(0) {
+			if e.record != nil {
+				dumpKey(out, e.name, e.record)
+			} else {
+				_, _ = out.To.Write(e.packed)
+			}
+		}
 	}
 	for which := range Journal(len(s.journals)) {
 		events := slices.Collect(s.Events(which))
@@ -68,7 +83,8 @@ func (s *Store) dumpDeletions(out Sink) {
 	}
 }
 
-func (r *record) dump(out Sink) {
+func dumpKey(out Sink, name string, r *record) {
+	out.String(name)
 	out.Uint(uint64(r.kind))
 	out.Uint(uint64(r.label))
 	out.Uint(r.revision)
@@ -138,29 +154,9 @@ func dumpEvent(out Sink, e *Event) {
 // everything, so take it of a Committed copy.
 func (s *Store) Digest() (digest [32]byte) {
 	hash := sha256.New()
-	out := NewVarintSink(hash)
-	s.Dump(out)
+	out := bufio.NewWriter(hash)
+	s.Dump(Sink{out})
 	_ = out.Flush() // a hash takes any write
 	hash.Sum(digest[:0])
 	return digest
 }
-
-// VarintSink encodes a number as a uvarint, and a string as its length and bytes.
-type VarintSink struct{ buffer *bufio.Writer }
-
-// NewVarintSink returns a sink that writes to w in blocks.
-func NewVarintSink(w io.Writer) VarintSink { return VarintSink{bufio.NewWriterSize(w, 32<<10)} }
-
-// Uint writes a number. Flush reports a failure.
-func (s VarintSink) Uint(n uint64) {
-	_, _ = s.buffer.Write(binary.AppendUvarint(s.buffer.AvailableBuffer(), n))
-}
-
-// String writes a string. Flush reports a failure.
-func (s VarintSink) String(text string) {
-	s.Uint(uint64(len(text)))
-	_, _ = s.buffer.WriteString(text)
-}
-
-// Flush writes what is buffered and returns the first error of any write.
-func (s VarintSink) Flush() error { return s.buffer.Flush() }

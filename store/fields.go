@@ -61,6 +61,8 @@ func (r *record) eachField(visit func(field) bool) {
 	}
 }
 
+func (r *record) setFields(fields []field) { r.fields, r.sliced = fields, uint8(len(fields)) }
+
 // putField adds a field or replaces its namesake.
 func (r *record) putField(f field) {
 	if tree := r.fieldTree(); tree != nil {
@@ -69,7 +71,7 @@ func (r *record) putField(f field) {
 	} else if i := r.fieldIndex(f.name); i >= 0 {
 		r.fields[i] = f
 	} else {
-		r.fields = append(r.fields, f)
+		r.setFields(append(r.fields, f))
 	}
 }
 
@@ -80,7 +82,7 @@ func (r *record) removeField(name string) (position int) {
 		return 0
 	}
 	position = r.fieldIndex(name)
-	r.fields = slices.Delete(r.fields, position, position+1)
+	r.setFields(slices.Delete(r.fields, position, position+1))
 	return position
 }
 
@@ -88,7 +90,7 @@ func (r *record) restoreField(f field, position int) {
 	if r.fieldTree() != nil {
 		r.putField(f)
 	} else {
-		r.fields = slices.Insert(r.fields, position, f)
+		r.setFields(slices.Insert(r.fields, position, f))
 	}
 }
 
@@ -99,7 +101,8 @@ func (r *record) outgrows(name string) bool {
 
 func (r *record) growFields() {
 	small := r.fields
-	r.fields, r.large = nil, &large{fields: newTree(fieldBefore)}
+	r.setFields(nil)
+	r.large = &large{fields: newTree(fieldBefore)}
 	for _, f := range small {
 		r.putField(f)
 	}

@@ -45,7 +45,8 @@ func (v Value) ScanFields(cursor uint64, count int, visit func(name, value strin
 
 func (r *record) scanFields(cursor uint64, count int, visit func(field)) (next uint64) {
 	if tree := r.fieldTree(); tree != nil {
-		return scanTree(tree, field{hash: cursor}, count, func(f field) uint64 { return f.hash }, visit)
+		fromCursor := func(yield func(field) bool) { tree.Ascend(field{hash: cursor}, yield) }
+		return scanOrdered(fromCursor, count, func(f field) uint64 { return f.hash }, visit)
 	}
 	for _, f := range r.fields {
 		visit(f)

@@ -161,7 +161,7 @@ func (r *record) setGrant(f field, g *grant, u *undo) field {
 	return f
 }
 
-func (s *Store) applyGrant(c *Change, at slot, u *undo) error {
+func (s *Store) applyGrant(c *Change, at *slot, u *undo) error {
 	r := at.record
 	f, ok := r.bearer(c.Field)
 	if !ok || f.grant != nil {
@@ -174,7 +174,7 @@ func (s *Store) applyGrant(c *Change, at slot, u *undo) error {
 	return nil
 }
 
-func (s *Store) applyEnd(c *Change, at slot, u *undo) error {
+func (s *Store) applyEnd(c *Change, at *slot, u *undo) error {
 	r := at.record
 	f, _ := r.bearer(c.Field)
 	if f.grant == nil || c.Cause == NoCause {

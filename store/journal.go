@@ -58,7 +58,7 @@ type journal struct {
 }
 
 // note adds an event to the open batch. It shares the record's strings.
-func (s *Store) note(c *Change, at slot, f field, cause Cause) *Event {
+func (s *Store) note(c *Change, at *slot, f field, cause Cause) *Event {
 	e := Event{
 		Revision: s.revision, Token: s.value(c.Space, at.record).token(f), At: c.At,
 		SinceMs: f.grant.sinceMs, LeasedMs: at.record.leased,

@@ -1,25 +1,23 @@
 package store
 
-import (
-	"iter"
-	"math/rand/v2"
-
-	"github.com/tidwall/btree"
-)
+import "iter"
 
 // Lookup returns a key's value. It deletes a key that is past its deadline, as a
 // change with the cause Expired. So does every write.
 func (s *Store) Lookup(space Space, key string) Value {
-	at := s.find(space, key)
-	if at.record != nil && s.due(at.record) {
+	r := s.find(space, key).record
+	if r != nil && s.due(r) {
 		s.drop(space, key, Expired)
 		return Value{}
 	}
-	return s.value(space, at.record)
+	return s.value(space, r)
 }
 
 // Peek is Lookup that never writes: a key past its deadline only reads as absent.
 func (s *Store) Peek(space Space, key string) Value {
+	if s.Len(space) == 0 {
+		return Value{}
+	}
 	at := s.search(space, key)
 	if at.record != nil && s.due(at.record) {
 		return Value{}
@@ -79,15 +77,30 @@ func (s *Store) ExpireDue(limit int) (expired int) {
 	start := s.Mark()
 	for space := range Space(spaces) {
 		for expired < limit && s.BytesSince(start) < expireBytes {
-			first, ok := s.spaces[space].deadlines.Min()
-			if !ok || first.deadline >= s.time.LeaseMs {
+			key, ok := s.firstDue(space)
+			if !ok {
 				break
 			}
-			s.drop(space, first.name, Expired)
+			s.drop(space, key, Expired)
 			expired++
 		}
 	}
 	return expired
+}
+
+func (s *Store) firstDue(space Space) (key string, ok bool) {
+	k := s.ordered(space)
+	first, ok := k.deadlines.Min()
+	if !ok || first.deadline >= s.time.LeaseMs {
+		return "", false
+	}
+	for e := range k.pages.from(first.hash) {
+		if at := s.unpack(e); at.expiry() == first {
+			s.recent = recentLookup{at, space, true}
+			return at.name, true
+		}
+	}
+	panic("store: a deadline has no key")
 }
 
 // ChangedSince reports whether a key may have changed after a revision. For an
@@ -101,17 +114,22 @@ func (s *Store) ChangedSince(space Space, key string, revision uint64) bool {
 }
 
 // Len counts the keys of a space, with those that are due to expire.
-func (s *Store) Len(space Space) int { return s.spaces[space].keys.Len() }
+func (s *Store) Len(space Space) int { return s.spaces[space].keys }
 
 // Expiring counts the keys of a space that have a deadline.
-func (s *Store) Expiring(space Space) int { return s.spaces[space].deadlines.Len() }
+func (s *Store) Expiring(space Space) int { return s.spaces[space].expiring }
 
 // Keys iterates over the live keys of a space. It never writes, nor may the loop.
 func (s *Store) Keys(space Space) iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
-		s.spaces[space].keys.Scan(func(at slot) bool {
-			return s.due(at.record) || yield(at.name, s.value(space, at.record))
-		})
+		if s.Len(space) == 0 {
+			return
+		}
+		for e := range s.ordered(space).pages.from(0) {
+			if at := s.unpack(e); !s.due(at.record) && !yield(at.name, s.value(space, at.record)) {
+				return
+			}
+		}
 	}
 }
 
@@ -119,28 +137,26 @@ func (s *Store) Keys(space Space) iter.Seq2[string, Value] {
 // the next cursor. A scan starts and ends at 0, can go on at any node, and visits
 // exactly once each key that exists throughout. It never writes, nor may visit.
 func (s *Store) Scan(space Space, cursor uint64, count int, visit func(key string, v Value)) (next uint64) {
-	hash := func(at slot) uint64 { return at.hash }
-	return scanTree(s.spaces[space].keys, slot{hash: cursor}, count, hash, func(at slot) {
-		if !s.due(at.record) {
+	hash := func(e entry) uint64 { return e.hash }
+	return scanOrdered(s.ordered(space).pages.from(cursor), count, hash, func(e entry) {
+		if at := s.unpack(e); !s.due(at.record) {
 			visit(at.name, s.value(space, at.record))
 		}
 	})
 }
 
-// scanTree stops only between two hashes, since a cursor cannot point inside one.
-func scanTree[T any](tree *btree.BTreeG[T], from T, count int, hash func(T) uint64, visit func(T)) (next uint64) {
+// scanOrdered stops only between two hashes, since a cursor cannot point inside one.
+func scanOrdered[T any](items iter.Seq[T], count int, hash func(T) uint64, visit func(T)) (next uint64) {
 	var last uint64
 	count = max(count, 1)
-	tree.Ascend(from, func(item T) bool {
+	for item := range items {
 		if count <= 0 && hash(item) != last {
-			next = hash(item)
-			return false
+			return hash(item)
 		}
 		count, last = count-1, hash(item)
 		visit(item)
-		return true
-	})
-	return next
+	}
+	return 0
 }
 
 // RandomKey picks a live key, and expires those that it tries on the way. If very
@@ -148,9 +164,9 @@ func scanTree[T any](tree *btree.BTreeG[T], from T, count int, hash func(T) uint
 func (s *Store) RandomKey(space Space) (key string, ok bool) {
 	const tries = 100
 	for try := 0; s.Len(space) > 0; try++ {
-		at, _ := s.spaces[space].keys.GetAt(rand.IntN(s.Len(space)))
-		if try == tries || s.Lookup(space, at.name).Exists() {
-			return at.name, true
+		key := s.ordered(space).pages.random().key()
+		if try == tries || s.Lookup(space, key).Exists() {
+			return key, true
 		}
 	}
 	return "", false

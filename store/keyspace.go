@@ -1,7 +1,7 @@
 package store
 
 import (
-	"strings"
+	"cmp"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/btree"
@@ -9,13 +9,17 @@ import (
 
 // A keyspace is the content of one Space.
 type keyspace struct {
-	keys      *btree.BTreeG[slot]
+	pages     pages
 	deadlines *btree.BTreeG[expiry]
-	flushed   uint64 // the revision of the last flush or swap
-	swapped   uint64 // the revision of the last swap
-	bytes     int64
-	labelled  int
-	holders   int
+
+	drafts     []draft
+	drafted    map[string]int // a slot's draft, by name
+	draftBytes int64
+
+	flushed                           uint64 // the revision of the last flush or swap
+	swapped                           uint64 // the revision of the last swap
+	bytes                             int64
+	keys, expiring, labelled, holders int
 }
 
 // A slot is a name's place in a keyspace. Its record is nil if the key is absent.
@@ -23,11 +27,18 @@ type slot struct {
 	hash   uint64
 	name   string
 	record *record
+	draft  int // the place in drafts, from 1; or 0
 }
 
+// An expiry names its key without a pointer: no two keys arrive at one revision.
 type expiry struct {
-	deadline int64
-	name     string
+	deadline      int64
+	hash, arrived uint64
+}
+
+func (at *slot) expiry() expiry {
+	r := Value{record: at.record}.read()
+	return expiry{r.deadline, at.hash, r.arrived}
 }
 
 // hashName orders keys and fields alike on every node, so a hash is a SCAN cursor
@@ -35,61 +46,64 @@ type expiry struct {
 // double. It is part of the snapshot format.
 func hashName(name string) uint64 { return xxhash.Sum64String(name) >> 11 }
 
-func slotBefore(a, b slot) bool {
-	return a.hash < b.hash || a.hash == b.hash && a.name < b.name
+func compareExpiries(a, b expiry) int {
+	switch {
+	case a.deadline != b.deadline:
+		return cmp.Compare(a.deadline, b.deadline)
+	case a.arrived != b.arrived:
+		return cmp.Compare(a.arrived, b.arrived)
+	default:
+		return cmp.Compare(a.hash, b.hash)
+	}
 }
 
-func expiryBefore(a, b expiry) bool {
-	return a.deadline < b.deadline || a.deadline == b.deadline && a.name < b.name
-}
+func expiryBefore(a, b expiry) bool { return compareExpiries(a, b) < 0 }
 
 func newKeyspace() keyspace {
-	return keyspace{keys: newTree(slotBefore), deadlines: newTree(expiryBefore)}
+	return keyspace{pages: newPages(), deadlines: newTree(expiryBefore)}
 }
 
-// fork returns a copy-on-write copy.
+// fork returns a copy-on-write copy of a keyspace that has no drafts.
 func (k *keyspace) fork() keyspace {
 	fork := *k
-	fork.keys, fork.deadlines = k.keys.Copy(), k.deadlines.Copy()
+	fork.pages, fork.deadlines, fork.drafts, fork.drafted = k.pages.fork(), k.deadlines.Copy(), nil, nil
 	return fork
 }
 
-// account updates the totals and the deadline index for a key whose header goes
-// from before to after. An absent key has the header of absent.
+// account updates the totals for a key whose header goes from before to after.
+// An absent key has the header of absent.
 func (k *keyspace) account(name string, before, after *header) {
 	k.count(name, before, -1)
 	k.count(name, after, 1)
-	if before.deadline == after.deadline {
-		return
-	}
-	if after.deadline != NoDeadline {
-		k.deadlines.Set(expiry{after.deadline, name})
-	}
-	if before.deadline != NoDeadline {
-		k.deadlines.Delete(expiry{before.deadline, name})
-	}
 }
 
 func (k *keyspace) count(name string, h *header, sign int) {
 	if h.kind == None {
 		return
 	}
-	k.bytes += int64(sign) * (int64(len(name)) + h.footprint())
+	k.keys += sign
+	k.bytes += int64(sign) * (int64(len(name)) + h.footprint(name))
 	k.holders += sign * int(h.holders)
+	if h.deadline != NoDeadline {
+		k.expiring += sign
+	}
 	if h.label != 0 {
 		k.labelled += sign
 	}
 }
 
-func (h *header) footprint() int64 {
-	total := keyBytes + h.bytes + grantBytes*int64(h.holders)
+func (h *header) footprint(name string) int64 {
+	total := keyBytes + h.bytes
+	if size, packs := h.packedBytes(name); packs {
+		total = packedKeyBytes + size
+	}
 	if h.deadline != NoDeadline {
 		total += deadlineBytes
 	}
-	return total
+	return total + grantBytes*int64(h.holders)
 }
 
-// recentLookup spares the tree search when a script names one key again and again.
+// recentLookup spares the search when a script names one key again and again.
 type recentLookup struct {
 	slot
 	space Space
@@ -97,49 +111,43 @@ type recentLookup struct {
 }
 
 func (s *Store) search(space Space, key string) slot {
-	if s.recent.valid && s.recent.space == space && s.recent.name == key {
-		return s.recent.slot
+	k := &s.spaces[space]
+	if place := k.drafted[key]; place != 0 {
+		return k.drafts[place-1].slot
 	}
-	at := slot{hash: hashName(key), name: key}
-	if found, ok := s.spaces[space].keys.Get(at); ok {
-		return found
+	hash := hashName(key)
+	if e, ok := k.pages.get(hash, key); ok {
+		return s.unpack(e)
 	}
-	return at
+	return slot{hash: hash, name: key}
 }
 
-// find is search for those who may write to the store.
-func (s *Store) find(space Space, key string) slot {
-	at := s.search(space, key)
-	s.recent = recentLookup{at, space, true}
-	return at
+// find is search for those who may write to the store. The slot is valid until the next find.
+func (s *Store) find(space Space, key string) *slot {
+	if r := &s.recent; !r.valid || r.space != space || r.name != key {
+		r.slot, r.space, r.valid = s.search(space, key), space, true
+	}
+	return &s.recent.slot
 }
 
 // link makes a slot lead to r, or with nil to nothing. It leaves no undo.
-func (s *Store) link(space Space, at slot, r *record) slot {
+func (s *Store) link(space Space, at *slot, r *record) {
 	k := &s.spaces[space]
 	before := Value{record: at.record}.read()
-	if at.record == nil {
-		at.name = strings.Clone(at.name)
-	}
-	at.record = r
-	if r == nil {
-		k.keys.Delete(at)
-	} else {
-		k.keys.Set(at)
-	}
+	k.draft(at)
+	k.draftBytes += before.bytes
+	at.record, k.drafts[at.draft-1].record = r, r
 	k.account(at.name, &before.header, &Value{record: r}.read().header)
-	s.recent = recentLookup{at, space, true}
-	return at
 }
 
 // put is link with an undo.
-func (s *Store) put(space Space, at slot, r *record) slot {
+func (s *Store) put(space Space, at *slot, r *record) {
 	s.remember(undoLink, space, at.name).previous = at.record
-	return s.link(space, at, r)
+	s.link(space, at, r)
 }
 
 // remove deletes a key that exists, and leaves word for WATCH.
-func (s *Store) remove(space Space, at slot) {
+func (s *Store) remove(space Space, at *slot) {
 	position := deletionSlot(space, at.hash)
 	u := s.remember(undoDeletion, space, "")
 	u.position, u.header.revision = position, s.deletions[position]
@@ -147,12 +155,12 @@ func (s *Store) remove(space Space, at slot) {
 	s.put(space, at, nil)
 }
 
-// own returns the slot with a record that s may change in place.
-func (s *Store) own(space Space, at slot) slot {
-	if at.record.generation == s.generation {
-		return at
+// own gives the slot a record that s may change in place.
+func (s *Store) own(space Space, at *slot) {
+	if at.record.generation != s.generation {
+		s.link(space, at, s.cloneRecord(at.record))
 	}
-	return s.link(space, at, s.cloneRecord(at.record))
+	s.spaces[space].draft(at)
 }
 
 func deletionSlot(space Space, hash uint64) int {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 )
 
 // Source gives back what a Sink took. After an error it returns zero values.
@@ -77,21 +76,15 @@ func (l *loader) keyspace(k *keyspace) {
 	k.flushed, k.swapped = l.Uint(), l.Uint()
 	var deadlines []expiry
 	l.repeat(math.MaxInt64, func() {
-		name, r := l.String(), l.record()
-		_, repeated := k.keys.Load(slot{hashName(name), name, r})
-		l.check(!repeated, "a key appears twice")
-		k.count(name, &r.header, 1)
-		if r.deadline != NoDeadline {
-			deadlines = append(deadlines, expiry{r.deadline, name})
+		at := slot{name: l.String(), record: l.record()}
+		at.hash = hashName(at.name)
+		l.check(!k.pages.put(at.name, l.store.entryOf(k, at)), "a key appears twice")
+		k.count(at.name, &at.record.header, 1)
+		if at.record.deadline != NoDeadline {
+			deadlines = append(deadlines, at.expiry())
 		}
 	})
-	// A tree fills much faster in order.
-	slices.SortFunc(deadlines, func(a, b expiry) int {
-		if a.deadline != b.deadline {
-			return cmp.Compare(a.deadline, b.deadline)
-		}
-		return strings.Compare(a.name, b.name)
-	})
+	slices.SortFunc(deadlines, compareExpiries) // a tree fills much faster in order
 	for _, e := range deadlines {
 		k.deadlines.Load(e)
 	}
@@ -151,7 +144,7 @@ func (l *loader) grant(r *record) *grant {
 		return nil
 	}
 	r.holders++
-	return &grant{sinceMs: l.signed(), client: l.store.clients.intern(l.String())}
+	return &grant{sinceMs: l.signed(), client: l.String()}
 }
 
 func (l *loader) event() Event {

@@ -35,16 +35,18 @@ const (
 
 // What things take on the heap besides their strings, with the slack of their trees.
 const (
-	keyBytes      = 200
-	deadlineBytes = 56
-	treeBytes     = 200
-	fieldBytes    = 88
-	elementBytes  = 48
-	scoreBytes    = fieldBytes + 48
-	grantBytes    = 24
+	keyBytes         = 200
+	packedKeyBytes   = 52
+	packedFieldBytes = 16
+	deadlineBytes    = 48
+	treeBytes        = 200
+	fieldBytes       = 88
+	elementBytes     = 48
+	scoreBytes       = fieldBytes + 48
+	grantBytes       = 24
 )
 
-// A record is a key's value. The layout is tight because each held lock has one.
+// A record is a key's value.
 type record struct {
 	header
 	generation *generation
@@ -64,6 +66,7 @@ type header struct {
 	holders  int32  // counts the grants, of the string or of fields
 	kind     Kind
 	label    Label
+	sliced   uint8 // the length of the record's fields
 }
 
 // large holds the content that does not fit the record itself.

@@ -44,7 +44,9 @@ func (r *replicated) step() {
 	default:
 		r.follower = throughSnapshot(r.t, r.store.Committed())
 	}
-	requireMatches(r.t, r.model, r.store)
+	if r.IntN(3) == 0 { // it writes the drafts back, so they must also get to last a while
+		requireMatches(r.t, r.model, r.store)
+	}
 }
 
 func (r *replicated) rollBack() {
@@ -96,7 +98,7 @@ func throughSnapshot(t *testing.T, s *store.Store) *store.Store {
 }
 
 func TestLeaderFollowerSnapshotAndModelAgree(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(24) {
 		t.Run("seed"+strconv.FormatUint(seed, 10), func(t *testing.T) {
 			r := &replicated{workload: newWorkload(t, seed), follower: store.New(), committed: model{}}
 			for range 900 {

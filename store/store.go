@@ -50,6 +50,7 @@ type Store struct {
 	hooks        Hooks
 	recent       recentLookup
 	clients      clientPool
+	packer       packer
 	copied       int // see TakeCopied
 }
 
@@ -61,16 +62,17 @@ type state struct {
 	deletions  []uint64 // by deletionSlot: the revision of the last deletion
 	journals   [2]journal
 	generation *generation
+	layout     layout
 }
 
-// A generation marks the records that one store may change in place. Any other
-// record may be shared, and is copied first. It has a size so that each has its
+// A generation marks the records or pages that one store may change in place. Any
+// other may be shared, and is copied first. It has a size so that each has its
 // own address.
 type generation struct{ _ byte }
 
 // New returns an empty store.
 func New() *Store {
-	s := &Store{state: state{deletions: make([]uint64, deletionSlots), generation: new(generation)}}
+	s := &Store{state: state{deletions: make([]uint64, deletionSlots), generation: new(generation), layout: defaultLayout}}
 	for i := range s.spaces {
 		s.spaces[i] = newKeyspace()
 	}
@@ -111,7 +113,7 @@ func (s *Store) Replace(other *Store) {
 func (s *Store) UserKeys() int {
 	count := 0
 	for i := range Databases {
-		count += s.spaces[i].keys.Len()
+		count += s.spaces[i].keys
 	}
 	return count
 }

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,6 +42,45 @@ func TestExpireDueKeepsToItsLimit(t *testing.T) {
 	s.SetTime(store.Time{LeaseMs: 7})
 	assert.Equal(t, []int{5, 2, 0}, []int{s.ExpireDue(5), s.ExpireDue(5), s.ExpireDue(5)})
 	assert.Equal(t, 3, s.UserKeys())
+}
+
+func TestManyKeysExpireInTheOrderOfTheirLatestDeadlines(t *testing.T) {
+	const keys = 10_000
+	s, random := store.New(), rand.New(rand.NewPCG(1, 1))
+	deadlines := map[string]int64{}
+	for range 4 * keys {
+		key, deadline := strconv.Itoa(random.IntN(keys)), random.Int64N(500)
+		switch _, exists := deadlines[key]; {
+		case !exists:
+			s.SetString(0, key, key, deadline)
+		case random.IntN(4) == 0:
+			s.Append(0, key, "+")
+			continue
+		default:
+			s.SetDeadline(0, key, deadline)
+		}
+		deadlines[key] = deadline
+	}
+	commit(s)
+	for _, s := range []*store.Store{throughSnapshot(t, s), s} {
+		s.SetTime(store.Time{LeaseMs: 250})
+		s.ExpireDue(keys)
+		var order []int64
+		for _, c := range s.Seal() {
+			order = append(order, deadlines[c.Key])
+		}
+		want := slices.DeleteFunc(slices.Sorted(maps.Values(deadlines)), func(deadline int64) bool { return deadline >= 250 })
+		assert.Equal(t, want, order)
+		assert.Equal(t, len(deadlines)-len(want), s.Expiring(0))
+	}
+}
+
+func TestAHolderWithAHugeNameIsKeptWhole(t *testing.T) {
+	s, client := store.New(), strings.Repeat("c", 70_000)
+	s.PackEagerly(0)
+	s.SetString(0, "lock", "owner", store.NoDeadline)
+	s.Grant(0, "lock", "", 1, client, 0)
+	assert.Equal(t, client, slices.Collect(s.Lookup(0, "lock").Holders())[0].Client)
 }
 
 func TestExpireDueStopsShortOfFillingAnEntry(t *testing.T) {

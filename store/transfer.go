@@ -42,6 +42,7 @@ func (s *Store) applyTransfer(c *Change) error {
 		s.remove(c.Space, from)
 	}
 	s.put(Space(c.Number), s.find(Space(c.Number), c.Field), r)
+	s.limitDrafts(Space(c.Number))
 	return nil
 }
 
@@ -99,7 +100,7 @@ func (s *Store) applySwap(c *Change) error {
 	if c.Number < 0 || c.Number >= spaces {
 		return errSpace
 	}
-	a, b := s.spaces[c.Space].fork(), s.spaces[c.Number].fork()
+	a, b := s.ordered(c.Space).fork(), s.ordered(Space(c.Number)).fork()
 	a.flushed, a.swapped, b.flushed, b.swapped = s.revision, s.revision, s.revision, s.revision
 	// Records get new generations too: the undo keeps trees that lead to them.
 	s.generation = new(generation)
@@ -109,7 +110,7 @@ func (s *Store) applySwap(c *Change) error {
 }
 
 func (s *Store) putKeyspace(space Space, k keyspace) {
-	previous := s.spaces[space]
+	previous := *s.ordered(space)
 	s.remember(undoSpace, space, "").keyspace = &previous
 	s.spaces[space] = k
 	s.recent = recentLookup{}

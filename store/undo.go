@@ -53,7 +53,8 @@ func (s *Store) revert(undos []undo) {
 }
 
 func (s *Store) revertEdit(u *undo) {
-	at := s.own(u.space, s.find(u.space, u.key))
+	at := s.find(u.space, u.key)
+	s.own(u.space, at)
 	r := at.record
 	s.spaces[u.space].account(at.name, &r.header, &u.header)
 	switch u.kind {

@@ -31,7 +31,7 @@ func (v Value) Deadline() int64 { return v.read().deadline }
 func (v Value) LeasedMs() int64 { return v.read().leased }
 
 // MemoryBytes estimates the heap that the value takes, without its name.
-func (v Value) MemoryBytes() int64 { return v.read().footprint() }
+func (v Value) MemoryBytes() int64 { return v.read().footprint("") }
 
 // Len counts a collection's elements, or a string's bytes.
 func (v Value) Len() int {

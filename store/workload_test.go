@@ -28,7 +28,11 @@ type workload struct {
 
 func newWorkload(t *testing.T, seed uint64) *workload {
 	t.Helper()
-	return &workload{Rand: rand.New(rand.NewPCG(seed, 1)), t: t, store: store.New(), model: model{}}
+	w := &workload{Rand: rand.New(rand.NewPCG(seed, 1)), t: t, store: store.New(), model: model{}}
+	if seed%4 != 0 {
+		w.store.PackEagerly(int64(seed%4-1) * 3)
+	}
+	return w
 }
 
 func (w *workload) place() place {
