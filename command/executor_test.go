@@ -222,3 +222,16 @@ func BenchmarkLockCycle(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkLockList(b *testing.B) {
+	f := newFixture(b, Config{})
+	for i := range 100_000 {
+		f.do("EVAL", lockScript, "1", "stock:"+strconv.Itoa(i), "30000", "6f1c3c0e-52a5-4c5b-9d0e-0d3a1b7c9e21:123")
+		f.commit()
+	}
+	request := NewRequest(f.client, words("LOCK LIST COUNT 200"))
+	b.ReportAllocs()
+	for b.Loop() {
+		require.Greater(b, len(f.executor.Execute(request, f.now)), 200*100)
+	}
+}

@@ -22,7 +22,7 @@ type layout struct {
 	packFrom int
 }
 
-var defaultLayout = layout{maxDraftBytes: 1 << 20, packFrom: 4096}
+var defaultLayout = layout{maxDraftBytes: 1 << 20, packFrom: 1024}
 
 // draft gives the slot a draft, unless it has one.
 func (k *keyspace) draft(at *slot) {

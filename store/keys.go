@@ -95,7 +95,7 @@ func (s *Store) firstDue(space Space) (key string, ok bool) {
 		return "", false
 	}
 	for e := range k.pages.from(first.hash) {
-		if at := s.unpack(e); at.expiry() == first {
+		if at := s.unpack(e, nil); at.expiry() == first {
 			s.recent = recentLookup{at, space, true}
 			return at.name, true
 		}
@@ -120,13 +120,15 @@ func (s *Store) Len(space Space) int { return s.spaces[space].keys }
 func (s *Store) Expiring(space Space) int { return s.spaces[space].expiring }
 
 // Keys iterates over the live keys of a space. It never writes, nor may the loop.
+// Each Value is valid until the next.
 func (s *Store) Keys(space Space) iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
 		if s.Len(space) == 0 {
 			return
 		}
+		spare := new(record)
 		for e := range s.ordered(space).pages.from(0) {
-			if at := s.unpack(e); !s.due(at.record) && !yield(at.name, s.value(space, at.record)) {
+			if at := s.unpack(e, spare); !s.due(at.record) && !yield(at.name, s.value(space, at.record)) {
 				return
 			}
 		}
@@ -135,11 +137,13 @@ func (s *Store) Keys(space Space) iter.Seq2[string, Value] {
 
 // Scan examines about count keys from a cursor, visits the live ones, and returns
 // the next cursor. A scan starts and ends at 0, can go on at any node, and visits
-// exactly once each key that exists throughout. It never writes, nor may visit.
+// exactly once each key that exists throughout. It never writes, nor may visit,
+// whose Value is valid during the call.
 func (s *Store) Scan(space Space, cursor uint64, count int, visit func(key string, v Value)) (next uint64) {
+	spare := new(record)
 	hash := func(e entry) uint64 { return e.hash }
 	return scanOrdered(s.ordered(space).pages.from(cursor), count, hash, func(e entry) {
-		if at := s.unpack(e); !s.due(at.record) {
+		if at := s.unpack(e, spare); !s.due(at.record) {
 			visit(at.name, s.value(space, at.record))
 		}
 	})

@@ -60,7 +60,8 @@ func compareExpiries(a, b expiry) int {
 func expiryBefore(a, b expiry) bool { return compareExpiries(a, b) < 0 }
 
 func newKeyspace() keyspace {
-	return keyspace{pages: newPages(), deadlines: newTree(expiryBefore)}
+	const degree = 128 // large nodes are few objects for the garbage collector
+	return keyspace{pages: newPages(), deadlines: btree.NewBTreeGOptions(expiryBefore, btree.Options{NoLocks: true, Degree: degree})}
 }
 
 // fork returns a copy-on-write copy of a keyspace that has no drafts.
@@ -117,7 +118,7 @@ func (s *Store) search(space Space, key string) slot {
 	}
 	hash := hashName(key)
 	if e, ok := k.pages.get(hash, key); ok {
-		return s.unpack(e)
+		return s.unpack(e, nil)
 	}
 	return slot{hash: hash, name: key}
 }

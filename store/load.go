@@ -76,7 +76,7 @@ func (l *loader) keyspace(k *keyspace) {
 	k.flushed, k.swapped = l.Uint(), l.Uint()
 	var deadlines []expiry
 	l.repeat(math.MaxInt64, func() {
-		at := slot{name: l.String(), record: l.record()}
+		at := slot{name: l.String(), record: l.record(new(record))}
 		at.hash = hashName(at.name)
 		l.check(!k.pages.put(at.name, l.store.entryOf(k, at)), "a key appears twice")
 		k.count(at.name, &at.record.header, 1)
@@ -90,8 +90,8 @@ func (l *loader) keyspace(k *keyspace) {
 	}
 }
 
-func (l *loader) record() *record {
-	r := l.store.newRecord(Kind(l.below(uint64(SortedSet) + 1)))
+func (l *loader) record(r *record) *record {
+	l.store.resetRecord(r, Kind(l.below(uint64(SortedSet)+1)))
 	r.label, r.revision, r.arrived = Label(l.below(math.MaxUint8+1)), l.Uint(), l.Uint()
 	if l.flag() {
 		r.deadline, r.leased = l.signed(), l.signed()

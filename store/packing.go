@@ -41,15 +41,18 @@ func (s *Store) pack(at slot) (e entry, ok bool) {
 	return entry{hash: at.hash, packed: out.Bytes()}, true
 }
 
-// unpack gives a packed key a record of its own, whose strings share one allocation.
-func (s *Store) unpack(e entry) slot {
+// unpack reads a packed key into spare, or else a new record. Its strings share one allocation.
+func (s *Store) unpack(e entry, spare *record) slot {
 	if e.record != nil {
 		return slot{hash: e.hash, name: e.name, record: e.record}
+	}
+	if spare == nil {
+		spare = new(record)
 	}
 	p := &s.packer
 	p.in = packedSource{e.packed, string(e.packed)}
 	p.loader = loader{Source: &p.in, store: s}
-	return slot{hash: e.hash, name: p.in.String(), record: p.loader.record()}
+	return slot{hash: e.hash, name: p.in.String(), record: p.loader.record(spare)}
 }
 
 // packedSource reads what pack wrote. It has the same bytes in both forms.

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	pageKeys = 64
-	// maxPackedBytes keeps a page's offsets within 16 bits.
+	pageKeys = 256
+	// maxPackedBytes bounds what an edit of a page moves.
 	maxPackedBytes = 1000
 )
 
@@ -58,7 +58,7 @@ type page struct {
 	packed     []byte
 	boxed      []boxed
 	count      int
-	ends       [pageKeys]uint16 // in packed; a boxed entry has no bytes there
+	ends       [pageKeys]uint32 // in packed; a boxed entry has no bytes there
 	hashes     [pageKeys]uint64
 }
 
@@ -107,7 +107,7 @@ func (p *page) insert(i int, e entry) {
 	}
 	p.packed = slices.Insert(p.packed, p.start(i), e.packed...)
 	for j := p.count; j >= i; j-- {
-		p.ends[j] = uint16(p.start(j) + len(e.packed))
+		p.ends[j] = uint32(p.start(j) + len(e.packed))
 	}
 	copy(p.hashes[i+1:], p.hashes[i:p.count])
 	p.hashes[i] = e.hash
@@ -124,7 +124,7 @@ func (p *page) remove(i int) {
 	copy(p.hashes[i:], p.hashes[i+1:p.count])
 	p.count--
 	for j := i; j < p.count; j++ {
-		p.ends[j] = p.ends[j+1] - uint16(end-start)
+		p.ends[j] = p.ends[j+1] - uint32(end-start)
 	}
 }
 
@@ -137,7 +137,7 @@ func (p *page) slice(from, to int, g *generation) *page {
 	}
 	copy(part.hashes[:], p.hashes[from:to])
 	for i := range part.count {
-		part.ends[i] = p.ends[from+i] - uint16(p.start(from))
+		part.ends[i] = p.ends[from+i] - uint32(p.start(from))
 	}
 	return part
 }

@@ -72,6 +72,10 @@ func (p *pages) put(name string, e entry) (replaced bool) {
 	b := p.edit(e.hash, name)
 	i, found := b.page.search(e.hash, name)
 	if found {
+		if old := b.page.at(i); e.record == nil && len(old.packed) == len(e.packed) { // as after most renewals
+			copy(old.packed, e.packed)
+			return true
+		}
 		b.page.remove(i)
 	}
 	if b.page.count < pageKeys {

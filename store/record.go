@@ -91,10 +91,13 @@ func forkFrozen[T any](tree *btree.BTreeG[T]) *btree.BTreeG[T] {
 	return standIn.Copy()
 }
 
-func (s *Store) newRecord(kind Kind) *record {
-	r := &record{
+func (s *Store) newRecord(kind Kind) *record { return s.resetRecord(new(record), kind) }
+
+func (s *Store) resetRecord(r *record, kind Kind) *record {
+	*r = record{
 		header:     header{deadline: NoDeadline, revision: s.revision, arrived: s.revision, kind: kind},
 		generation: s.generation,
+		fields:     r.fields[:0],
 	}
 	switch kind {
 	case List:
