@@ -61,9 +61,10 @@ func (b *bench) million() {
 		})},
 	})
 	renewals := float64(m.renewed.Load()) / (time.Duration(b.rounds) * (b.duration + b.duration/warmUpShare)).Seconds()
+	// After these snapshots none falls due during the listing, so each has its own figure.
+	snapshot, duringSnapshot := m.probeWhile(true, m.snapshot)
 	listing, duringListing := m.probeWhile(false, m.list)
 	_, atRest := m.probeWhile(false, func() { time.Sleep(listing) })
-	snapshot, duringSnapshot := m.probeWhile(true, m.snapshot)
 	restartOne, restartAll := m.restart()
 	m.alignDeadlines()
 	expiry, duringExpiry := m.probeWhile(false, m.awaitExpiry)
