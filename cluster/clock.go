@@ -9,6 +9,9 @@ import (
 const (
 	// maxClockLeadMs is how far the lease clock may run ahead of its last committed stamp.
 	maxClockLeadMs = 1000
+	// staleStampMs has an idle leader commit the clock at every other tick. A leader that dies takes
+	// the time since its last stamp with it, which lengthens each lease.
+	staleStampMs = 300
 	// wallToleranceMs is how far the wall clock may drift before its offset is taken anew.
 	wallToleranceMs = 5
 )

@@ -125,7 +125,8 @@ func (l *lead) locked(f func()) {
 
 func (l *lead) tick() {
 	if st := l.node.store; st.UserKeys() > 0 || st.Expiring(store.Settings) > 0 {
-		l.open.due, l.sweepDue = true, true
+		l.sweepDue = true
+		l.open.due = l.open.due || l.now().LeaseMs-l.clock.committedMs > staleStampMs
 	} else if !l.inFlight {
 		l.clock.pause()
 	}
@@ -136,7 +137,7 @@ func (l *lead) work() {
 	started := time.Now()
 	if l.sweepDue && !l.inFlight {
 		l.sweepDue = l.node.executor.Sweep(l.now)
-		l.open.due = true
+		l.open.due = l.open.due || l.sweepDue || l.node.store.OpenChanges() > 0
 	}
 	for now := time.Now(); l.hasRoom(); {
 		if l.next == len(l.taken) {

@@ -2,7 +2,7 @@ package cluster
 
 import "time"
 
-// tickInterval is how often the leader sends heartbeats, commits the lease clock and expires keys.
+// tickInterval is how often the leader sends heartbeats and expires keys.
 const tickInterval = 250 * time.Millisecond
 
 // UntilTick is the time to the next tick, at most a quarter of a second. All periodic work of a node
