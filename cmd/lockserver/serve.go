@@ -66,6 +66,7 @@ func serveDefaults() kong.Vars {
 func (c *serveCommand) Run(ctx context.Context, term terminal) error {
 	log := c.Log.logger(term.err).With("node", c.ID)
 	defer tuneRuntime(log)()
+	relaxTimers()
 	config, err := c.config(log)
 	if err != nil {
 		return err

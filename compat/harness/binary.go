@@ -54,7 +54,7 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 	}
 	path := filepath.Join(root, "bin", "lockserver")
 	build := exec.Command("go", "build", "-o", path, "./cmd/lockserver")
-	build.Dir = root
+	build.Dir, build.Env = root, append(os.Environ(), "CGO_ENABLED=0") // as a release is
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build lockserver: %w\n%s", err, output)
 	}
