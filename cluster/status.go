@@ -113,7 +113,7 @@ func (n *Node) Followers() []Follower {
 		if member.ID != n.id {
 			matched, silentFor := n.transport.progress(member.ID)
 			followers = append(followers, Follower{
-				ID: nameOf(member.ID), Connected: connected[member.ID], Refusing: n.transport.refuses(member.ID),
+				ID: nameOf(member.ID), Connected: connected[member.ID], Refusing: n.transport.refuses(member.ID, l.term),
 				SilentFor: min(silentFor, time.Since(l.openedAt)), Lag: max(n.raft.CommitIndex(), matched) - matched,
 			})
 		}

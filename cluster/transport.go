@@ -40,10 +40,11 @@ type transport struct {
 
 // link is what this node knows of its connections to one member.
 type link struct {
-	idle     []*peerConn
-	down     bool
-	refusing bool // nothing listens at its address
-	answered time.Time
+	idle []*peerConn
+	down bool
+	// refusedIn is the term in which the last attempt found nothing listening, or 0.
+	refusedIn uint64
+	answered  time.Time
 	// matched is the last entry that the member is known to hold, learnt as the leader of term.
 	matched, term uint64
 	wake          chan struct{} // ends a rest
@@ -74,8 +75,8 @@ func (t *transport) progress(id raft.ServerID) (matched uint64, silentFor time.D
 	return matched, silentFor
 }
 
-func (t *transport) refuses(id raft.ServerID) (refusing bool) {
-	t.withLink(id, func(l *link) { refusing = l.refusing })
+func (t *transport) refuses(id raft.ServerID, term uint64) (refusing bool) {
+	t.withLink(id, func(l *link) { refusing = l.refusedIn == term })
 	return refusing
 }
 
@@ -142,7 +143,7 @@ func (t *transport) persist(to raft.ServerID, term uint64, attempt func() error)
 		// A leader whose disk hangs falls silent, so that its followers replace it.
 		if !n.disk.log.stalled() {
 			err := attempt()
-			t.noteAttempt(to, err)
+			t.noteAttempt(to, term, err)
 			if err == nil {
 				return nil
 			}
@@ -154,10 +155,12 @@ func (t *transport) persist(to raft.ServerID, term uint64, attempt func() error)
 	}
 }
 
-func (t *transport) noteAttempt(to raft.ServerID, err error) {
+func (t *transport) noteAttempt(to raft.ServerID, term uint64, err error) {
 	var wasDown bool
 	t.withLink(to, func(l *link) {
-		l.refusing = errors.Is(err, syscall.ECONNREFUSED)
+		if l.refusedIn = 0; errors.Is(err, syscall.ECONNREFUSED) {
+			l.refusedIn = term
+		}
 		if wasDown, l.down = l.down, err != nil; err == nil {
 			l.answered = time.Now()
 		}

@@ -217,7 +217,7 @@ func TestAClosingMasterWaitsForAnIdleClusterClientToLeave(t *testing.T) {
 	c.do("CLUSTER NODES")
 	c.expect("SET k v", "+OK")
 	stopping := master.Server()
-	go stopping.Close() //nolint:errcheck // Wait returns the error
+	go stopping.Close()
 	select {
 	case <-stopping.Done():
 		require.Fail(t, "the master left before its client had looked again")
