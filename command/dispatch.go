@@ -56,7 +56,7 @@ func (x *Executor) guarded(spec *Spec, args []string) (resp.Value, error) {
 	if x.notifier.classes&(newKeyEvents|missEvents) != 0 {
 		x.noteAbsentKeys(spec, args)
 	}
-	if !spec.Is(DenyOOM) || x.config.MaxMemoryBytes == 0 {
+	if !spec.Is(DenyOOM) || x.config.MaxMemoryBytes == 0 || x.countsOn(spec, args) {
 		return spec.run(x, args)
 	}
 	before := x.store.MemoryBytes()

@@ -21,7 +21,7 @@ const (
 // One Sweep stops at either of these, which are about a millisecond, or at pipelineBytes.
 const (
 	sweepKeys = 512
-	sweepWork = 1 << 14 // in matching its notifications against patterns
+	sweepWork = 1 << 14 // in finding its keys, and matching its notifications against patterns
 )
 
 // Config sets an executor's limits. The zero value has no memory limit and the default for the rest.
@@ -111,6 +111,7 @@ func (x *Executor) Sweep(now func() store.Time) (more bool) {
 	more = true
 	for i := 0; more && i < sweepKeys && x.work < sweepWork && x.store.BytesSince(x.stepStart) < pipelineBytes; i++ {
 		more = x.store.ExpireDue(1) == 1
+		x.work += x.store.TakeCopied()
 		x.announceExpiries()
 	}
 	x.endStep()

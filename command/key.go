@@ -64,11 +64,11 @@ func keys(x *Executor, args []string) (resp.Value, error) { return x.matchingKey
 
 func (x *Executor) matchingKeys(space store.Space, pattern string) resp.Value {
 	var found []resp.Value
-	for key := range x.store.Keys(space) {
+	x.store.ScanNames(space, 0, x.store.Len(space), func(key string, _ store.Kind) {
 		if x.matches(pattern, key) {
 			found = append(found, resp.Bulk(key))
 		}
-	}
+	})
 	return resp.Array(found...)
 }
 

@@ -98,14 +98,21 @@ func (x *Executor) checkMemory(spec *Spec, args []string, before int64) error {
 	switch {
 	case after <= x.config.MaxMemoryBytes || after <= before:
 		return nil
-	case spec.Is(counter) && after-before < int64(maxIntBytes):
-		return nil
 	case x.script.running && spec.Name == "set" && x.isUnlockLatch(args[1]) &&
 		after-x.config.MaxMemoryBytes <= x.config.ScriptCacheBytes+latchReserveBytes:
 		return nil
 	default:
 		return errOOM
 	}
+}
+
+// countsOn reports whether the command would change a number that exists.
+func (x *Executor) countsOn(spec *Spec, args []string) bool {
+	if !spec.Is(counter) {
+		return false
+	}
+	v := x.store.Lookup(x.db, args[1])
+	return v.Exists() && (spec.Name != "hincrby" || v.Has(args[2]))
 }
 
 func (x *Executor) isUnlockLatch(key string) bool {

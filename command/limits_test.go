@@ -189,6 +189,32 @@ func TestAtTheMemoryLimit(t *testing.T) {
 	assert.Equal(t, ":1", f.run("INCR new"))
 }
 
+func TestAtTheMemoryLimitANumberOfAnyNameCanGainADigit(t *testing.T) {
+	for length := 400; length < 600; length++ {
+		f, name := newFixture(t, Config{}), strings.Repeat("n", length)
+		f.pipeline([]string{"SET", name, "9"}, []string{"HSET", name + "h", testHolder, "9"}, words("HSET small a 1"))
+		f.executor.config.MaxMemoryBytes = 1
+		require.Equal(t, ":10", f.do("INCR", name))
+		require.Equal(t, ":10", f.do("HINCRBY", name+"h", testHolder, "1"))
+		require.Equal(t, "-"+string(errOOM), f.run("HINCRBY small b 1"))
+	}
+}
+
+func TestUnpackingKeysCountsAsWork(t *testing.T) {
+	work := func(keys int) int {
+		f := newFixture(t, Config{})
+		exists := []string{"EXISTS"}
+		for i := range keys {
+			f.do("SET", strconv.Itoa(i), "v")
+			exists = append(exists, strconv.Itoa(i))
+		}
+		f.run("KEYS none")
+		require.Equal(t, ":100", f.do(append(exists[:1], exists[len(exists)-100:]...)...))
+		return f.executor.work
+	}
+	assert.Greater(t, work(5000), work(100)+50*workPerCopy)
+}
+
 func TestLockNotesCannotOverfillAnEntry(t *testing.T) {
 	f := newFixture(t, Config{})
 	f.client.Name = strings.Repeat("n", 64)

@@ -78,8 +78,8 @@ func scan(x *Executor, args []string) (resp.Value, error) {
 		return resp.Null, err
 	}
 	var found []resp.Value
-	cursor = x.store.Scan(x.db, cursor, o.count, func(key string, v store.Value) {
-		if x.matches(o.pattern, key) && (!o.typed || is(o.typeName, v.Kind().String())) {
+	cursor = x.store.ScanNames(x.db, cursor, o.count, func(key string, kind store.Kind) {
+		if x.matches(o.pattern, key) && (!o.typed || is(o.typeName, kind.String())) {
 			found = append(found, resp.Bulk(key))
 		}
 	})

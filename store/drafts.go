@@ -16,13 +16,14 @@ const draftBytes = 256
 
 // layout decides where keys are kept, which nothing outside the store can tell.
 type layout struct {
+	// maxDraftBytes bounds the pause of a write-back, in which each draft may copy a page.
 	maxDraftBytes int64
-	// packFrom is the size from which a space packs its keys. A smaller one is no burden to the
+	// packFrom is the size from which a database packs its keys. A smaller one is no burden to the
 	// garbage collector, and is spared the unpacking.
 	packFrom int
 }
 
-var defaultLayout = layout{maxDraftBytes: 1 << 20, packFrom: 1024}
+var defaultLayout = layout{maxDraftBytes: 256 << 10, packFrom: 1024}
 
 // draft gives the slot a draft, unless it has one.
 func (k *keyspace) draft(at *slot) {
@@ -54,32 +55,34 @@ func (s *Store) ordered(space Space) *keyspace {
 	if len(k.drafts) == 0 {
 		return k
 	}
+	// Old expiries go first: after an undo, another key can have arrived at the same revision.
 	for i := range k.drafts {
-		s.writeBack(k, &k.drafts[i])
+		if d := &k.drafts[i]; d.indexed.deadline != NoDeadline && d.indexed != d.expiry() {
+			k.deadlines.Delete(d.indexed)
+		}
+	}
+	for i := range k.drafts {
+		s.writeBack(space, &k.drafts[i])
 		delete(k.drafted, k.drafts[i].name)
 	}
 	k.drafts, k.draftBytes, s.recent = truncate(k.drafts, 0), 0, recentLookup{}
 	return k
 }
 
-func (s *Store) writeBack(k *keyspace, d *draft) {
-	if current := d.expiry(); current != d.indexed {
-		if current.deadline != NoDeadline {
-			k.deadlines.Set(current)
-		}
-		if d.indexed.deadline != NoDeadline {
-			k.deadlines.Delete(d.indexed)
-		}
+func (s *Store) writeBack(space Space, d *draft) {
+	k := &s.spaces[space]
+	if current := d.expiry(); current.deadline != NoDeadline && current != d.indexed {
+		k.deadlines.Set(current)
 	}
 	if d.record != nil {
-		k.pages.put(d.name, s.entryOf(k, d.slot))
+		k.pages.put(d.name, s.entryOf(space, d.slot))
 	} else if d.paged {
 		k.pages.remove(d.hash, d.name)
 	}
 }
 
-func (s *Store) entryOf(k *keyspace, at slot) entry {
-	if k.keys >= s.layout.packFrom {
+func (s *Store) entryOf(space Space, at slot) entry {
+	if space < Databases && s.Len(space) >= s.layout.packFrom {
 		if e, ok := s.pack(at); ok {
 			return e
 		}

@@ -161,6 +161,11 @@ func (r *record) setGrant(f field, g *grant, u *undo) field {
 	return f
 }
 
+func (h *header) countGrant(g *grant, sign int) {
+	h.holders += int32(sign)
+	h.bytes += int64(sign * (grantBytes + len(g.client)))
+}
+
 func (s *Store) applyGrant(c *Change, at *slot, u *undo) error {
 	r := at.record
 	f, ok := r.bearer(c.Field)
@@ -168,7 +173,7 @@ func (s *Store) applyGrant(c *Change, at *slot, u *undo) error {
 		return errGrant
 	}
 	f = r.setGrant(f, &grant{sinceMs: c.At.LeaseMs, client: s.clients.intern(c.Value)}, u)
-	r.holders++
+	r.countGrant(f.grant, 1)
 	r.label = Label(c.Count)
 	s.note(c, at, f, NoCause).WaitedMs = c.Number
 	return nil
@@ -183,8 +188,8 @@ func (s *Store) applyEnd(c *Change, at *slot, u *undo) error {
 	if c.Cause != Mistaken {
 		s.note(c, at, f, c.Cause)
 	}
+	r.countGrant(f.grant, -1)
 	r.setGrant(f, nil, u)
-	r.holders--
 	if r.kind == String {
 		r.label = 0
 	}

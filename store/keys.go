@@ -6,7 +6,7 @@ import "iter"
 // change with the cause Expired. So does every write.
 func (s *Store) Lookup(space Space, key string) Value {
 	r := s.find(space, key).record
-	if r != nil && s.due(r) {
+	if r != nil && s.due(&r.header) {
 		s.drop(space, key, Expired)
 		return Value{}
 	}
@@ -19,7 +19,7 @@ func (s *Store) Peek(space Space, key string) Value {
 		return Value{}
 	}
 	at := s.search(space, key)
-	if at.record != nil && s.due(at.record) {
+	if at.record != nil && s.due(&at.record.header) {
 		return Value{}
 	}
 	return s.value(space, at.record)
@@ -27,7 +27,7 @@ func (s *Store) Peek(space Space, key string) Value {
 
 func (s *Store) value(space Space, r *record) Value { return Value{r, s.spaces[space].swapped} }
 
-func (s *Store) due(r *record) bool { return s.time.LeaseMs > r.deadline }
+func (s *Store) due(h *header) bool { return s.time.LeaseMs > h.deadline }
 
 // Delete removes a key and reports whether it existed.
 func (s *Store) Delete(space Space, key string, cause Cause) bool {
@@ -95,10 +95,10 @@ func (s *Store) firstDue(space Space) (key string, ok bool) {
 		return "", false
 	}
 	for e := range k.pages.from(first.hash) {
-		if at := s.unpack(e, nil); at.expiry() == first {
-			s.recent = recentLookup{at, space, true}
-			return at.name, true
+		if s.headOf(e).arrived == first.arrived {
+			return e.key(), true
 		}
+		s.copied++ // names can be made to share a hash
 	}
 	panic("store: a deadline has no key")
 }
@@ -128,7 +128,7 @@ func (s *Store) Keys(space Space) iter.Seq2[string, Value] {
 		}
 		spare := new(record)
 		for e := range s.ordered(space).pages.from(0) {
-			if at := s.unpack(e, spare); !s.due(at.record) && !yield(at.name, s.value(space, at.record)) {
+			if at := s.unpack(e, spare); !s.due(&at.record.header) && !yield(at.name, s.value(space, at.record)) {
 				return
 			}
 		}
@@ -141,12 +141,24 @@ func (s *Store) Keys(space Space) iter.Seq2[string, Value] {
 // whose Value is valid during the call.
 func (s *Store) Scan(space Space, cursor uint64, count int, visit func(key string, v Value)) (next uint64) {
 	spare := new(record)
-	hash := func(e entry) uint64 { return e.hash }
-	return scanOrdered(s.ordered(space).pages.from(cursor), count, hash, func(e entry) {
-		if at := s.unpack(e, spare); !s.due(at.record) {
+	return s.scanEntries(space, cursor, count, func(e entry) {
+		if at := s.unpack(e, spare); !s.due(&at.record.header) {
 			visit(at.name, s.value(space, at.record))
 		}
 	})
+}
+
+// ScanNames is Scan without the values, which makes it several times cheaper.
+func (s *Store) ScanNames(space Space, cursor uint64, count int, visit func(key string, kind Kind)) (next uint64) {
+	return s.scanEntries(space, cursor, count, func(e entry) {
+		if h := s.headOf(e); !s.due(&h) {
+			visit(e.key(), h.kind)
+		}
+	})
+}
+
+func (s *Store) scanEntries(space Space, cursor uint64, count int, visit func(entry)) (next uint64) {
+	return scanOrdered(s.ordered(space).pages.from(cursor), count, func(e entry) uint64 { return e.hash }, visit)
 }
 
 // scanOrdered stops only between two hashes, since a cursor cannot point inside one.

@@ -30,7 +30,7 @@ type slot struct {
 	draft  int // the place in drafts, from 1; or 0
 }
 
-// An expiry names its key without a pointer: no two keys arrive at one revision.
+// An expiry names its key without a pointer: no two of a space have arrived at one revision.
 type expiry struct {
 	deadline      int64
 	hash, arrived uint64
@@ -101,7 +101,7 @@ func (h *header) footprint(name string) int64 {
 	if h.deadline != NoDeadline {
 		total += deadlineBytes
 	}
-	return total + grantBytes*int64(h.holders)
+	return total
 }
 
 // recentLookup spares the search when a script names one key again and again.

@@ -25,8 +25,8 @@ func Load(in Source) (*Store, error) {
 		position := l.below(deletionSlots)
 		s.deletions[position] = l.Uint()
 	})
-	for i := range s.spaces {
-		l.keyspace(&s.spaces[i])
+	for space := range Space(spaces) {
+		l.keyspace(space)
 	}
 	for which := range Journal(len(s.journals)) {
 		l.repeat(uint64(which.Capacity()), func() {
@@ -72,13 +72,14 @@ func (l *loader) repeat(most uint64, read func()) {
 	}
 }
 
-func (l *loader) keyspace(k *keyspace) {
+func (l *loader) keyspace(space Space) {
+	k := &l.store.spaces[space]
 	k.flushed, k.swapped = l.Uint(), l.Uint()
 	var deadlines []expiry
 	l.repeat(math.MaxInt64, func() {
 		at := slot{name: l.String(), record: l.record(new(record))}
 		at.hash = hashName(at.name)
-		l.check(!k.pages.put(at.name, l.store.entryOf(k, at)), "a key appears twice")
+		l.check(!k.pages.put(at.name, l.store.entryOf(space, at)), "a key appears twice")
 		k.count(at.name, &at.record.header, 1)
 		if at.record.deadline != NoDeadline {
 			deadlines = append(deadlines, at.expiry())
@@ -90,16 +91,24 @@ func (l *loader) keyspace(k *keyspace) {
 	}
 }
 
-func (l *loader) record(r *record) *record {
-	l.store.resetRecord(r, Kind(l.below(uint64(SortedSet)+1)))
-	r.label, r.revision, r.arrived = Label(l.below(math.MaxUint8+1)), l.Uint(), l.Uint()
-	if l.flag() {
-		r.deadline, r.leased = l.signed(), l.signed()
+func (l *loader) head() header {
+	h := header{
+		kind: Kind(l.below(uint64(SortedSet) + 1)), label: Label(l.below(math.MaxUint8 + 1)),
+		revision: l.Uint(), arrived: l.Uint(), deadline: NoDeadline,
 	}
+	if l.flag() {
+		h.deadline, h.leased = l.signed(), l.signed()
+	}
+	return h
+}
+
+func (l *loader) record(r *record) *record {
+	l.store.resetRecord(r, l.head())
 	switch r.kind {
 	case String:
 		r.text = l.String()
-		r.bytes, r.grant = int64(len(r.text)), l.grant(r)
+		r.bytes = int64(len(r.text))
+		r.grant = l.grant(r)
 	case Hash, Set:
 		l.fields(r)
 	case List:
@@ -143,8 +152,9 @@ func (l *loader) grant(r *record) *grant {
 	if !l.flag() {
 		return nil
 	}
-	r.holders++
-	return &grant{sinceMs: l.signed(), client: l.String()}
+	g := &grant{sinceMs: l.signed(), client: l.String()}
+	r.countGrant(g, 1)
+	return g
 }
 
 func (l *loader) event() Event {

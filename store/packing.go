@@ -34,10 +34,6 @@ func (s *Store) pack(at slot) (e entry, ok bool) {
 	out := &s.packer.out
 	out.Reset()
 	dumpKey(Sink{out}, at.name, at.record)
-	if out.Len() > maxPackedBytes { // by its holders' names
-		*out = bytes.Buffer{}
-		return entry{}, false
-	}
 	return entry{hash: at.hash, packed: out.Bytes()}, true
 }
 
@@ -49,28 +45,45 @@ func (s *Store) unpack(e entry, spare *record) slot {
 	if spare == nil {
 		spare = new(record)
 	}
-	p := &s.packer
-	p.in = packedSource{e.packed, string(e.packed)}
-	p.loader = loader{Source: &p.in, store: s}
-	return slot{hash: e.hash, name: p.in.String(), record: p.loader.record(spare)}
+	l := s.read(e.packed, string(e.packed))
+	at := slot{hash: e.hash, name: l.String(), record: l.record(spare)}
+	s.copied += 1 + len(spare.fields)/4
+	return at
 }
 
-// packedSource reads what pack wrote. It has the same bytes in both forms.
+// headOf returns what a dump has of a key ahead of its content.
+func (s *Store) headOf(e entry) header {
+	if e.record != nil {
+		return e.record.header
+	}
+	_, rest := e.cutName()
+	return s.read(rest, "").head()
+}
+
+func (s *Store) read(packed []byte, text string) *loader {
+	p := &s.packer
+	p.in = packedSource{bytes: packed, text: text}
+	p.loader = loader{Source: &p.in, store: s}
+	return &p.loader
+}
+
+// packedSource reads what pack wrote.
 type packedSource struct {
 	bytes []byte
-	text  string
+	text  string // the same, if any string is to be read
+	next  int
 }
 
 func (p *packedSource) Err() error { return nil }
 
 func (p *packedSource) Uint() uint64 {
-	n, length := binary.Uvarint(p.bytes[len(p.bytes)-len(p.text):])
-	p.text = p.text[length:]
+	n, length := binary.Uvarint(p.bytes[p.next:])
+	p.next += length
 	return n
 }
 
-func (p *packedSource) String() (text string) {
-	length := p.Uint()
-	text, p.text = p.text[:length], p.text[length:]
-	return text
+func (p *packedSource) String() string {
+	length := int(p.Uint())
+	p.next += length
+	return p.text[p.next-length : p.next]
 }

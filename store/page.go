@@ -6,10 +6,11 @@ import (
 	"strings"
 )
 
+// A page is full with so many entries, or bytes of them. An edit moves those bytes, and the first
+// one after a snapshot copies them.
 const (
-	pageKeys = 256
-	// maxPackedBytes bounds what an edit of a page moves.
-	maxPackedBytes = 1000
+	pageKeys  = 256
+	pageBytes = 32 << 10
 )
 
 // An entry is a key in a page: either packed, as its part of a dump, or boxed.
@@ -29,7 +30,7 @@ func (e entry) compareName(name string) int {
 	if e.record != nil {
 		return strings.Compare(e.name, name)
 	}
-	switch own := e.packedName(); {
+	switch own, _ := e.cutName(); {
 	case string(own) == name:
 		return 0
 	case string(own) < name:
@@ -39,16 +40,17 @@ func (e entry) compareName(name string) int {
 	}
 }
 
-func (e entry) packedName() []byte {
+func (e entry) cutName() (name, rest []byte) {
 	length, start := binary.Uvarint(e.packed)
-	return e.packed[start:][:length]
+	return e.packed[start:][:length], e.packed[start:][length:]
 }
 
 func (e entry) key() string {
 	if e.record != nil {
 		return e.name
 	}
-	return string(e.packedName())
+	name, _ := e.cutName()
+	return string(name)
 }
 
 // A page is a run of entries, by hash and then name. Packed ones hold no pointer, so the garbage
@@ -58,9 +60,12 @@ type page struct {
 	packed     []byte
 	boxed      []boxed
 	count      int
-	ends       [pageKeys]uint32 // in packed; a boxed entry has no bytes there
+	ends       [pageKeys]uint16 // in packed; a boxed entry has no bytes there
 	hashes     [pageKeys]uint64
 }
+
+// under reports whether the page is less than a given part of full.
+func (p *page) under(part int) bool { return p.count < pageKeys/part && len(p.packed) < pageBytes/part }
 
 func (p *page) start(i int) int {
 	if i == 0 {
@@ -107,7 +112,7 @@ func (p *page) insert(i int, e entry) {
 	}
 	p.packed = slices.Insert(p.packed, p.start(i), e.packed...)
 	for j := p.count; j >= i; j-- {
-		p.ends[j] = uint32(p.start(j) + len(e.packed))
+		p.ends[j] = uint16(p.start(j) + len(e.packed))
 	}
 	copy(p.hashes[i+1:], p.hashes[i:p.count])
 	p.hashes[i] = e.hash
@@ -124,7 +129,7 @@ func (p *page) remove(i int) {
 	copy(p.hashes[i:], p.hashes[i+1:p.count])
 	p.count--
 	for j := i; j < p.count; j++ {
-		p.ends[j] = p.ends[j+1] - uint32(end-start)
+		p.ends[j] = p.ends[j+1] - uint16(end-start)
 	}
 }
 
@@ -137,7 +142,7 @@ func (p *page) slice(from, to int, g *generation) *page {
 	}
 	copy(part.hashes[:], p.hashes[from:to])
 	for i := range part.count {
-		part.ends[i] = p.ends[from+i] - uint32(p.start(from))
+		part.ends[i] = p.ends[from+i] - uint16(p.start(from))
 	}
 	return part
 }

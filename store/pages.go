@@ -7,8 +7,8 @@ import (
 	"github.com/tidwall/btree"
 )
 
-// minPageKeys is the size under which a page's entries go to the page before.
-const minPageKeys = pageKeys / 4
+// sparse is the part of full under which a page's entries go to the page before.
+const sparse = 4
 
 // pages is an ordered set of entries with copy-on-write copies.
 type pages struct {
@@ -78,18 +78,19 @@ func (p *pages) put(name string, e entry) (replaced bool) {
 		}
 		b.page.remove(i)
 	}
-	if b.page.count < pageKeys {
+	if b.page.under(1) {
 		b.page.insert(i, e)
 		return found
 	}
-	const half = pageKeys / 2
-	upper := bound{hash: b.page.hashes[half], page: b.page.slice(half, pageKeys, p.generation)}
+	half := b.page.count / 2
+	upper := bound{hash: b.page.hashes[half], page: b.page.slice(half, b.page.count, p.generation)}
 	if upper.hash == b.page.hashes[half-1] {
 		upper.name = upper.page.at(0).key()
 	}
 	*b.page = *b.page.slice(0, half, p.generation)
 	p.bounds.Set(upper)
-	return p.put(name, e)
+	p.put(name, e)
+	return found
 }
 
 // remove removes an entry that exists.
@@ -98,7 +99,7 @@ func (p *pages) remove(hash uint64, name string) {
 	i, _ := b.page.search(hash, name)
 	b.page.remove(i)
 	switch {
-	case b.page.count < minPageKeys && boundBefore(bound{}, b):
+	case b.page.under(sparse) && boundBefore(bound{}, b):
 		p.bounds.Delete(b)
 		for i := range b.page.count {
 			e := b.page.at(i)

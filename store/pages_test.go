@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+const longestEntry = 1000
+
 type pagedKey struct {
 	hash uint64
 	name string
@@ -42,7 +44,7 @@ func requirePagesMatch(t *testing.T, want pagedModel, p *pages, from uint64) {
 		keys = keys[1:]
 	}
 	require.Empty(t, keys)
-	require.LessOrEqual(t, p.bounds.Len(), 1+len(want)/minPageKeys)
+	require.LessOrEqual(t, p.bounds.Len(), 1+len(want)/(pageBytes/sparse/longestEntry))
 }
 
 func TestPagesAreAnOrderedSetWhoseCopiesStayApart(t *testing.T) {
@@ -86,6 +88,8 @@ func randomEntry(random *rand.Rand, key pagedKey) entry {
 	var packed bytes.Buffer
 	Sink{&packed}.String(key.name)
 	packed.WriteString(text)
-	packed.WriteString(strings.Repeat("x", min(random.IntN(3*maxPackedBytes), maxPackedBytes-packed.Len())))
+	if key.name < "3" || random.IntN(20) == 0 { // pages fill by count and by bytes
+		packed.WriteString(strings.Repeat("x", min(random.IntN(2*longestEntry), longestEntry-packed.Len())))
+	}
 	return entry{hash: key.hash, packed: packed.Bytes()}
 }

@@ -36,14 +36,14 @@ const (
 // What things take on the heap besides their strings, with the slack of their trees.
 const (
 	keyBytes         = 200
-	packedKeyBytes   = 52
+	packedKeyBytes   = 36
 	packedFieldBytes = 16
 	deadlineBytes    = 48
 	treeBytes        = 200
 	fieldBytes       = 88
 	elementBytes     = 48
 	scoreBytes       = fieldBytes + 48
-	grantBytes       = 24
+	grantBytes       = 16
 )
 
 // A record is a key's value.
@@ -91,15 +91,13 @@ func forkFrozen[T any](tree *btree.BTreeG[T]) *btree.BTreeG[T] {
 	return standIn.Copy()
 }
 
-func (s *Store) newRecord(kind Kind) *record { return s.resetRecord(new(record), kind) }
+func (s *Store) newRecord(kind Kind) *record {
+	return s.resetRecord(new(record), header{deadline: NoDeadline, revision: s.revision, arrived: s.revision, kind: kind})
+}
 
-func (s *Store) resetRecord(r *record, kind Kind) *record {
-	*r = record{
-		header:     header{deadline: NoDeadline, revision: s.revision, arrived: s.revision, kind: kind},
-		generation: s.generation,
-		fields:     r.fields[:0],
-	}
-	switch kind {
+func (s *Store) resetRecord(r *record, h header) *record {
+	*r = record{header: h, generation: s.generation, fields: r.fields[:0]}
+	switch h.kind {
 	case List:
 		r.large, r.bytes = &large{elements: newTree(elementBefore)}, treeBytes
 	case SortedSet:
@@ -133,8 +131,8 @@ func (s *Store) branch(r *record) *record {
 	return s.cloneRecord(r)
 }
 
-// TakeCopied measures, in elements, what changes have copied since the last call. That
-// costs time, and memory until they commit, which their size in the log does not show.
+// TakeCopied measures, in elements, what has been copied or unpacked since the last call.
+// That costs time and memory which the size of the changes does not show.
 func (s *Store) TakeCopied() (elements int) {
 	elements, s.copied = s.copied, 0
 	return elements

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -73,6 +74,21 @@ func TestManyKeysExpireInTheOrderOfTheirLatestDeadlines(t *testing.T) {
 		assert.Equal(t, want, order)
 		assert.Equal(t, len(deadlines)-len(want), s.Expiring(0))
 	}
+}
+
+const twinA, twinB = "twin one\x0d\xb1\x61\x19\x5a\xcb\x5c\x0c", "twin two\x86\xa5\xfa\x50\xd5\x2d\xcc\x81"
+
+func TestAKeyExpiresThoughItsUndoneTwinHadTheSameRevision(t *testing.T) {
+	require.Equal(t, xxhash.Sum64String(twinA), xxhash.Sum64String(twinB))
+	s := store.New()
+	mark := s.Mark()
+	s.SetString(0, twinA, "v", 10)
+	s.RandomKey(0)
+	s.SetString(0, twinB, "v", 10)
+	s.Rollback(mark)
+	s.SetString(0, twinB, "v", 10)
+	s.SetTime(store.Time{LeaseMs: 11})
+	assert.Equal(t, 1, s.ExpireDue(10))
 }
 
 func TestAHolderWithAHugeNameIsKeptWhole(t *testing.T) {
