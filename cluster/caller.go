@@ -18,7 +18,6 @@ var (
 // Caller sends one client's requests, one at a time.
 type Caller struct {
 	router  *router
-	hold    *time.Timer
 	results chan result
 	// unsettled is set while the last request, already reported as unknown, may still be applied.
 	// Its result is then still to come.
@@ -27,27 +26,26 @@ type Caller struct {
 
 // NewCaller returns a Caller, which needs no closing and is for one goroutine at a time.
 func (n *Node) NewCaller() *Caller {
-	return &Caller{router: n.router, hold: time.NewTimer(HoldTime), results: make(chan result, 1)}
+	return &Caller{router: n.router, results: make(chan result, 2)}
 }
 
 // Do has the leader execute a request once, and returns the reply when all that it reveals is
 // committed. A leader change within HoldTime is only a pause. The error is ErrNotApplied or
 // ErrUnknown; after ErrUnknown no further request is sent until that one is settled.
 func (c *Caller) Do(request string) ([]byte, error) {
-	c.hold.Reset(HoldTime)
-	defer c.hold.Stop()
+	began := time.Now()
+	timeUp := func() <-chan time.Time { return time.After(HoldTime - time.Since(began)) }
 
 	if c.unsettled {
 		select {
 		case <-c.results:
 			c.unsettled = false
-		case <-c.hold.C:
+		case <-timeUp():
 			return nil, ErrNotApplied
 		}
 	}
 	for {
-		call := &call{request: request, results: c.results}
-		routeChanged, err := c.router.send(call)
+		routeChanged, err := c.router.send(&call{request: request, began: began, results: c.results})
 		if err != nil {
 			return nil, err
 		}
@@ -55,28 +53,16 @@ func (c *Caller) Do(request string) ([]byte, error) {
 			select {
 			case <-routeChanged:
 				continue
-			case <-c.hold.C:
+			case <-timeUp():
 				return nil, ErrNotApplied
 			}
 		}
-		select {
-		case r := <-c.results:
-			if !errors.Is(r.err, ErrNotApplied) || errors.Is(r.err, ErrBusy) {
-				return r.reply, r.err
-			}
-		case <-c.hold.C:
-			return c.giveUp(call)
+		switch r := <-c.results; {
+		case r.provisional:
+			c.unsettled = true
+			return nil, r.err
+		case !errors.Is(r.err, ErrNotApplied), errors.Is(r.err, ErrBusy), time.Since(began) >= HoldTime:
+			return r.reply, r.err
 		}
-	}
-}
-
-func (c *Caller) giveUp(call *call) ([]byte, error) {
-	c.router.withdraw(call)
-	select {
-	case r := <-c.results:
-		return r.reply, r.err
-	default:
-		c.unsettled = true
-		return nil, ErrUnknown
 	}
 }

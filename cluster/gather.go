@@ -10,7 +10,7 @@ const (
 	lullTime      = 30 * time.Microsecond
 	maxGatherTime = 300 * time.Microsecond
 	// enoughRequests share a commit so well that more are not worth a wait.
-	enoughRequests = 32
+	enoughRequests = 128
 )
 
 // gather runs requests. If their entry could be sealed now, it goes on until there is a lull in them.

@@ -1,8 +1,10 @@
 package cluster
 
 import (
+	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/lockserver/lockserver/raftfsm"
 )
@@ -10,7 +12,8 @@ import (
 // call is one attempt at a request. It names one epoch, and no other runs it.
 type call struct {
 	request string
-	results chan<- result // has room for the one result that each call gets
+	began   time.Time     // the request's hold counts from here
+	results chan<- result // has room for the one result that each call gets, and a provisional one
 
 	counter uint64
 	route   *route
@@ -18,11 +21,15 @@ type call struct {
 	claimed atomic.Bool
 	// blind is set once a snapshot has skipped entries that may have held the call.
 	blind bool
+	// withdrawn is set once its time is up.
+	withdrawn bool
 }
 
 type result struct {
 	reply []byte
 	err   error
+	// provisional marks the ErrUnknown of a call whose time is up. Its result is still to come.
+	provisional bool
 }
 
 // route is a way to the leader of one epoch.
@@ -49,10 +56,16 @@ type router struct {
 	epoch   uint64 // the latest that this node has applied
 	fenced  uint64 // the latest of this node's streams whose fence it has applied
 	closed  bool
+
+	// One timer serves all calls, as one for each would be set and stopped on every request.
+	timer   *time.Timer
+	timerAt time.Time // the start of the hold that it is set for; zero if it is not set
 }
 
 func newRouter(origin uint64) *router {
-	return &router{origin: origin, changed: make(chan struct{}), pending: make(map[uint64]*call)}
+	r := &router{origin: origin, changed: make(chan struct{}), pending: make(map[uint64]*call)}
+	r.timer = time.AfterFunc(math.MaxInt64, r.withdrawOverdue)
+	return r
 }
 
 // usable reports whether calls may take the route. A stream waits for its own fence, which shows
@@ -90,21 +103,44 @@ func (r *router) send(c *call) (routeChanged <-chan struct{}, err error) {
 	r.counter++
 	c.counter, c.route = r.counter, r.route
 	r.pending[c.counter] = c
+	r.watch(c)
 	r.route.send(c)
 	return nil, nil
 }
 
-// withdraw keeps a call whose time is up from running later, as far as that can still be done.
-func (r *router) withdraw(c *call) {
+// watch sees to it that the timer fires by the end of the call's hold.
+func (r *router) watch(c *call) {
+	if r.timerAt.IsZero() || c.began.Before(r.timerAt) {
+		r.timerAt = c.began
+		r.timer.Reset(HoldTime - time.Since(c.began))
+	}
+}
+
+func (r *router) withdrawOverdue() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	switch {
-	case r.pending[c.counter] == nil:
-	case c.route.stream != 0:
-		c.route.cut()
-	case c.claimed.CompareAndSwap(false, true):
-		r.settle(c.counter, result{err: ErrNotApplied})
+	r.timerAt = time.Time{}
+	for _, c := range r.pending {
+		switch {
+		case c.withdrawn:
+		case time.Since(c.began) < HoldTime:
+			r.watch(c)
+		default:
+			r.withdraw(c)
+		}
 	}
+}
+
+// withdraw keeps a call whose time is up from running later, as far as that can still be done.
+func (r *router) withdraw(c *call) {
+	c.withdrawn = true
+	if c.route.stream != 0 {
+		c.route.cut()
+	} else if c.claimed.CompareAndSwap(false, true) {
+		r.settle(c.counter, result{err: ErrNotApplied})
+		return
+	}
+	c.results <- result{err: ErrUnknown, provisional: true}
 }
 
 func (r *router) connect(to *route) {
@@ -210,6 +246,7 @@ func (r *router) close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.closed, r.route = true, nil
+	r.timer.Stop()
 	r.goBlind()
 	r.settleUnseen(func(*route) bool { return true })
 	r.announce()

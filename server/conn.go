@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -154,8 +155,12 @@ func (c *conn) runBuffered() {
 // deadline, unless that is zero. It may also return for no reason.
 func (c *conn) wait(deadline time.Time) {
 	c.finished = c.finished || c.dismissed.Load()
+	replied := len(c.out) > 0
 	if c.flush(); !c.alive() {
 		return
+	}
+	if replied {
+		runtime.Gosched() // once the entry's other replies are out, the read is less likely to find nothing
 	}
 	if c.woken.Load() || deadline != c.deadline {
 		c.deadline = deadline
