@@ -73,8 +73,8 @@ func TestAHeldLockTakesUnder250BytesAndLeavesNothing(t *testing.T) {
 
 func TestTheLockCycleAllocatesOnlyWhatItStores(t *testing.T) {
 	s := holdLocks(100)
-	// The lock's record, field list, field name and grant, and the latch's record.
-	assert.LessOrEqual(t, testing.AllocsPerRun(1000, func() { cycle(s) }), 5.0)
+	// The lock's name, record, field list, field name and grant; the latch's name and record.
+	assert.LessOrEqual(t, testing.AllocsPerRun(1000, func() { cycle(s) }), 7.0)
 }
 
 func TestDeletedKeysDoNotStayOnTheHeap(t *testing.T) {

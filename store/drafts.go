@@ -23,7 +23,7 @@ type layout struct {
 	packFrom int
 }
 
-var defaultLayout = layout{maxDraftBytes: 256 << 10, packFrom: 1024}
+var defaultLayout = layout{maxDraftBytes: 384 << 10, packFrom: 1024}
 
 // draft gives the slot a draft, unless it has one.
 func (k *keyspace) draft(at *slot) {
@@ -40,6 +40,24 @@ func (k *keyspace) draft(at *slot) {
 	k.drafted[at.name] = at.draft
 	k.drafts = append(k.drafts, draft{*at, at.record != nil, at.expiry()})
 	k.draftBytes += draftBytes + int64(len(at.name))
+}
+
+// redraft makes the slot and its draft lead to r. A key that goes before it reached the pages leaves nothing.
+func (k *keyspace) redraft(at *slot, r *record) {
+	k.draft(at)
+	d := &k.drafts[at.draft-1]
+	if d.paged && d.record != nil {
+		k.draftBytes += d.record.bytes
+	}
+	if at.record, d.record = r, r; r != nil || d.paged {
+		return
+	}
+	last := len(k.drafts) - 1
+	*d = k.drafts[last]
+	d.draft, k.drafted[d.name] = at.draft, at.draft
+	delete(k.drafted, at.name)
+	k.drafts, at.draft = truncate(k.drafts, last), 0
+	k.draftBytes -= draftBytes + int64(len(at.name))
 }
 
 // limitDrafts is for the time between two changes: see ordered.

@@ -135,9 +135,7 @@ func (s *Store) find(space Space, key string) *slot {
 func (s *Store) link(space Space, at *slot, r *record) {
 	k := &s.spaces[space]
 	before := Value{record: at.record}.read()
-	k.draft(at)
-	k.draftBytes += before.bytes
-	at.record, k.drafts[at.draft-1].record = r, r
+	k.redraft(at, r)
 	k.account(at.name, &before.header, &Value{record: r}.read().header)
 }
 
