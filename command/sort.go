@@ -130,7 +130,11 @@ func (x *Executor) sorted(v store.Value, o sortOptions) ([]sortItem, error) {
 		}
 	}
 	compare, sign := choose(o.alpha, compareAsText, compareAsNumbers), choose(o.descending, -1, 1)
-	slices.SortStableFunc(items, func(a, b sortItem) int { return sign * compare(a, b) })
+	sort := slices.SortFunc[[]sortItem]
+	if o.alpha && o.by != "" { // only then can different elements tie
+		sort = slices.SortStableFunc
+	}
+	sort(items, func(a, b sortItem) int { return sign * compare(a, b) })
 	return items, nil
 }
 
