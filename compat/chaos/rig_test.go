@@ -26,6 +26,7 @@ type setup struct {
 	size            int
 	faultyDisks     bool // each node's data is on a faultfs
 	embedded        bool // the nodes run server.Start in the test binary, and their wall clocks can step
+	crowded         bool // the store has so many other keys that it packs the locks
 	snapshotEntries int  // 0 is the default
 }
 
@@ -65,6 +66,10 @@ func startRig(t *testing.T, s setup) *rig {
 		n.start()
 	}
 	r.settle()
+	if s.crowded {
+		const crowd = "for i = 1, 2000 do redis.call('set', 'crowd:' .. i, i) end return 1"
+		require.NoError(t, harness.Client(t, r.members[0].Addr).Eval(t.Context(), crowd, nil).Err())
+	}
 	return r
 }
 

@@ -46,9 +46,9 @@ type round struct {
 	steps []step
 }
 
-// newRound goes through all setups in any 16 consecutive seeds.
+// newRound goes through all setups in any 32 consecutive seeds.
 func newRound(seed uint64) round {
-	r := round{seed: seed, setup: setup{size: 3, faultyDisks: seed&2 != 0, embedded: seed&4 != 0}}
+	r := round{seed: seed, setup: setup{size: 3, faultyDisks: seed&2 != 0, embedded: seed&4 != 0, crowded: seed&16 != 0}}
 	if seed&1 != 0 {
 		r.size = 5
 	}
