@@ -34,7 +34,7 @@ type faultReport struct {
 		Orders                          []int
 		Overlaps, Orphans, LongestGapMs int
 	}
-	Waiters    struct{ Woken, Stuck int }
+	Waiters    struct{ Woken, Stuck, Unsubscribed int }
 	Exceptions map[string]int
 }
 
@@ -47,6 +47,10 @@ func (r faultReport) mayLose(masterDeaths int) int {
 	}
 	return 0
 }
+
+// mayDropSubscriptions is true of 3.16.8 where it follows a master. When that changes it closes its
+// subscribers' connections, and may not subscribe again. It does the same with Redis.
+func (r faultReport) mayDropSubscriptions() bool { return r.Version == "3.16.8" && r.Route != "PROXY" }
 
 // fate is what a fault does to the node that discovery sends clients to.
 type fate string
@@ -178,15 +182,18 @@ func (f fleet) requireUnharmed(t *testing.T, masterDeaths int, faults func()) {
 	time.Sleep(2 * time.Second) // the faults should meet a load in full swing
 	faults()
 
-	table := []string{"| Redisson | mode | sales | longest gap, ms | orphaned locks | locks lost | waiters woken | stuck | exceptions |"}
+	table := []string{"| Redisson | mode | sales | longest gap, ms | orphaned locks | locks lost | waiters woken | stuck | unsubscribed | exceptions |"}
 	for _, r := range f.reports(t) {
-		table = append(table, fmt.Sprintf("| %s | %s | %d | %d | %d | %d | %d | %d | %v |", r.Version, r.Route, len(r.Sales.Orders),
-			r.Sales.LongestGapMs, r.Sales.Orphans, r.LocksLost, r.Waiters.Woken, r.Waiters.Stuck, r.Exceptions))
+		table = append(table, fmt.Sprintf("| %s | %s | %d | %d | %d | %d | %d | %d | %d | %v |", r.Version, r.Route, len(r.Sales.Orders),
+			r.Sales.LongestGapMs, r.Sales.Orphans, r.LocksLost, r.Waiters.Woken, r.Waiters.Stuck, r.Waiters.Unsubscribed, r.Exceptions))
 		who := r.Version + ", " + r.Route
 		assert.Equal(t, []int{bottles}, slices.Compact(r.Sales.Orders), "orders in each sale on %s", who)
 		assert.Zero(t, r.Sales.Overlaps, "holds that overlapped on %s", who)
 		assert.LessOrEqual(t, r.LocksLost, r.mayLose(masterDeaths), "locks lost on %s", who)
 		assert.Zero(t, r.Waiters.Stuck, "waiters stuck on %s", who)
+		if !r.mayDropSubscriptions() {
+			assert.Zero(t, r.Waiters.Unsubscribed, "waiters left with no subscription on %s", who)
+		}
 		assert.Positive(t, r.Waiters.Woken, "waiters woken on %s", who)
 	}
 	t.Log("\n" + strings.Join(table, "\n"))

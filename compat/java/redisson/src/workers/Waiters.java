@@ -1,7 +1,10 @@
 package workers;
 
+import static java.util.Collections.frequency;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
@@ -11,45 +14,46 @@ import rig.Task;
 
 /** Rounds in which one client waits, with no timeout, on a semaphore and a latch that another soon frees. */
 record Waiters(RedissonClient waiting, RedissonClient freeing, Errors errors) {
-  record Report(int woken, int stuck) {}
+  /** A waiter that never goes on is stuck if its client is subscribed, and otherwise unsubscribed. */
+  enum Fate { WOKEN, STUCK, UNSUBSCRIBED }
+
+  record Report(int woken, int stuck, int unsubscribed) {}
 
   private static final long WAIT_MS = 250;
   private static final long STUCK_AFTER_SECONDS = 45;
 
   Report runWhile(BooleanSupplier running) throws Exception {
-    int woken = 0;
-    int stuck = 0;
+    List<Fate> fates = new ArrayList<>();
     while (running.getAsBoolean()) {
-      Task<Boolean> semaphore = Task.call(() -> semaphoreRound(Route.freshName()));
-      Task<Boolean> latch = Task.call(() -> latchRound(Route.freshName()));
-      for (boolean wasWoken : new boolean[] {semaphore.future().get(), latch.future().get()}) {
-        woken += wasWoken ? 1 : 0;
-        stuck += wasWoken ? 0 : 1;
-      }
+      Task<Fate> semaphore = Task.call(() -> semaphoreRound(Route.freshName()));
+      Task<Fate> latch = Task.call(() -> latchRound(Route.freshName()));
+      fates.addAll(List.of(semaphore.future().get(), latch.future().get()));
     }
-    return new Report(woken, stuck);
+    return new Report(frequency(fates, Fate.WOKEN), frequency(fates, Fate.STUCK), frequency(fates, Fate.UNSUBSCRIBED));
   }
 
   /** Several permits, because an acquire whose reply is lost takes one with it. */
-  private boolean semaphoreRound(String name) throws Exception {
-    return isWoken(() -> waiting.getSemaphore(name).acquire(), () -> freeing.getSemaphore(name).release(10));
+  private Fate semaphoreRound(String name) throws Exception {
+    return fateOn("redisson_sc:{" + name + "}",
+        () -> waiting.getSemaphore(name).acquire(), () -> freeing.getSemaphore(name).release(10));
   }
 
-  private boolean latchRound(String name) throws Exception {
+  private Fate latchRound(String name) throws Exception {
     errors.retry(() -> freeing.getCountDownLatch(name).trySetCount(1));
-    return isWoken(() -> waiting.getCountDownLatch(name).await(), () -> freeing.getCountDownLatch(name).countDown());
+    return fateOn("redisson_countdownlatch__channel__{" + name + "}",
+        () -> waiting.getCountDownLatch(name).await(), () -> freeing.getCountDownLatch(name).countDown());
   }
 
-  private boolean isWoken(Task.Action await, Task.Action free) throws Exception {
+  private Fate fateOn(String channel, Task.Action await, Task.Action free) throws Exception {
     Task<Void> waiter = Task.call(retried(await));
     Thread.sleep(WAIT_MS);
     retried(free).call();
     try {
       waiter.future().get(STUCK_AFTER_SECONDS, SECONDS);
-      return true;
+      return Fate.WOKEN;
     } catch (TimeoutException e) {
       e.printStackTrace();
-      return false;
+      return errors.retry(freeing.getTopic(channel)::countSubscribers) > 0 ? Fate.STUCK : Fate.UNSUBSCRIBED;
     }
   }
 
