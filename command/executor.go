@@ -45,9 +45,9 @@ type Executor struct {
 	compiled compiledScripts
 	born     time.Time // elapsed times count from here, which takes one reading of the clock
 
-	// pageFields backs the latest page of LOCK LIST, which is encoded before the next command runs.
-	// Without it a long listing makes so much garbage that the collector holds up grants.
-	pageFields []resp.Value
+	// These back the latest page of LOCK LIST, which is encoded before the next command runs.
+	// Without them a long listing makes so much garbage that the collector holds up grants.
+	pageRows, pageFields []resp.Value
 
 	// The request under way.
 	client       Client

@@ -60,13 +60,13 @@ func lockList(x *Executor, args []string) (resp.Value, error) {
 		return resp.Null, err
 	}
 	page, next := x.locks.List(x.db, cursor, count, filter)
-	x.pageFields = x.pageFields[:0]
-	rows := arrayOf(page, func(l locks.Lock) resp.Value {
+	x.pageRows, x.pageFields = x.pageRows[:0], x.pageFields[:0]
+	for _, l := range page {
 		from := len(x.pageFields)
 		x.pageFields = appendLockFields(x.pageFields, l)
-		return resp.Map(x.pageFields[from:]...)
-	})
-	return resp.Array(resp.Bulk(strconv.FormatUint(next, 10)), rows), x.spend(lockViewWork)
+		x.pageRows = append(x.pageRows, resp.Map(x.pageFields[from:]...))
+	}
+	return resp.Array(resp.Bulk(strconv.FormatUint(next, 10)), resp.Array(x.pageRows...)), x.spend(lockViewWork)
 }
 
 func eachLockOption(args []string, take func(option, value string) error) error {

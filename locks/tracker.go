@@ -44,6 +44,7 @@ func (s *Script) names(owner string) bool {
 
 // Tracker watches the commands that run on one store. Whatever guards the store guards it.
 type Tracker struct {
+	page          []Lock // of the latest List
 	store         *store.Store
 	caller        Caller
 	inTransaction bool

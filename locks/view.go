@@ -141,12 +141,13 @@ type Filter struct {
 
 // List returns about count locks from a cursor, and the next cursor, as SCAN does.
 // Among many other keys a page can be empty though it is not the last.
+// It is valid until the next call.
 func (t *Tracker) List(space store.Space, cursor uint64, count int, filter Filter) (page []Lock, next uint64) {
 	if labelled, _ := t.store.Labelled(space); labelled == 0 {
 		return nil, 0
 	}
 	count = min(count, MaxPageLocks)
-	page = make([]Lock, 0, count)
+	page = t.page[:0]
 	for work := 0; work < maxPageWork && len(page) < count; {
 		step := count - len(page)
 		work += descentWork + step
@@ -161,6 +162,7 @@ func (t *Tracker) List(space store.Space, cursor uint64, count int, filter Filte
 			break
 		}
 	}
+	t.page = page
 	return page, cursor
 }
 

@@ -131,6 +131,9 @@ func waiters(s *store.Store, space store.Space, name string, kind Kind) int {
 	case Fair:
 		return queueOf(s, space, name).Len()
 	default:
+		if s.Len(store.Channels)+s.Len(store.ShardChannels) == 0 {
+			return 0 // spares a listing the name of each lock's channel
+		}
 		return subscribers(s, kind.channel(name))
 	}
 }

@@ -60,7 +60,7 @@ func compareExpiries(a, b expiry) int {
 func expiryBefore(a, b expiry) bool { return compareExpiries(a, b) < 0 }
 
 func newKeyspace() keyspace {
-	const degree = 128 // large nodes are few objects for the garbage collector
+	const degree = 256 // large nodes are few objects for the garbage collector
 	return keyspace{pages: newPages(), deadlines: btree.NewBTreeGOptions(expiryBefore, btree.Options{NoLocks: true, Degree: degree})}
 }
 
