@@ -76,7 +76,7 @@ type Config struct {
 	NoAuth bool
 
 	Limits Limits
-	// DrainTime bounds how long Close goes on serving while busy clients move to other nodes.
+	// DrainTime bounds how long Close goes on serving while clients move to other nodes.
 	// A negative value does not wait for them.
 	DrainTime time.Duration
 
