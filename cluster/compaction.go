@@ -2,32 +2,44 @@ package cluster
 
 import (
 	"errors"
+	"math/rand/v2"
 	"time"
 
 	"github.com/hashicorp/raft"
 )
 
-// minSnapshotLogBytes is the least growth of the log that is worth a snapshot. A larger store waits
-// for half its own snapshot's size, so that snapshots cost a bounded share of the writes.
-const minSnapshotLogBytes = 32 << 20
+// snapshotLogBytes is how much the log may grow between snapshots. A larger store allows
+// half its own snapshot's size, so that snapshots cost a bounded share of the writes.
+const snapshotLogBytes = 32 << 20
 
 // minTrailingEntries exceeds what a deposed leader leaves uncommitted. Raft cannot go on from a
 // snapshot that ends before the follower's own log does.
 const minTrailingEntries = 16
 
-// compactLog takes a snapshot whenever the log has grown enough, in entries or in bytes.
+// compactLog takes a snapshot whenever the log has grown enough.
 func (n *Node) compactLog() {
-	for n.sleep(UntilTick()) {
-		latest := n.disk.snapshots.latest()
-		if n.raft.AppliedIndex() < latest.Index+n.cfg.SnapshotEntries &&
-			n.disk.log.grownBytes.Load() < max(minSnapshotLogBytes, latest.Size/2) {
+	for due := snapshotDue(); n.sleep(UntilTick()); {
+		if n.logGrowth() < due {
 			continue
 		}
 		if err := n.Snapshot(); err != nil {
 			n.log.Debug("no snapshot was taken", "error", err)
 		}
+		due = snapshotDue()
 	}
 }
+
+// logGrowth is 1 when the log has gained as much since the last snapshot as it may, in entries or in bytes.
+func (n *Node) logGrowth() float64 {
+	latest := n.disk.snapshots.latest()
+	entries := float64(n.raft.AppliedIndex()) - float64(latest.Index)
+	bytes := float64(n.disk.log.grownBytes.Load())
+	return max(entries/float64(n.cfg.SnapshotEntries), bytes/float64(max(snapshotLogBytes, latest.Size/2)))
+}
+
+// snapshotDue is the growth at which the next snapshot is taken. Nodes have the same log, so with a
+// fixed one they would all write theirs at once, and no majority would be left to commit at full speed.
+func snapshotDue() float64 { return 1 - rand.Float64()/3 }
 
 // Snapshot writes a snapshot now. The log keeps the entries since the previous one, for followers
 // that are a little behind.

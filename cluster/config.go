@@ -55,7 +55,7 @@ type Config struct {
 	TLS *tls.Config
 	// Version is the program's version, as Members shows it.
 	Version string
-	// SnapshotEntries is how many entries may follow a snapshot before the next one is taken.
+	// SnapshotEntries is the most entries that may follow a snapshot before the next one is taken.
 	SnapshotEntries uint64
 	Logger          *slog.Logger
 	Hooks           Hooks
@@ -80,6 +80,7 @@ type Executor interface {
 	// Execute runs a request. The reply belongs to the caller.
 	Execute(request string, now func() store.Time) (reply []byte)
 	// Sweep does a bounded slice of the work that time makes due, and says whether more is left.
+	// It comes after the requests of its entry.
 	Sweep(now func() store.Time) (more bool)
 }
 

@@ -135,10 +135,6 @@ func (l *lead) tick() {
 // work runs waiting requests until the open entry is full or the slice of time is used.
 func (l *lead) work() {
 	started := time.Now()
-	if l.sweepDue && !l.inFlight {
-		l.sweepDue = l.node.executor.Sweep(l.now)
-		l.open.due = l.open.due || l.sweepDue || l.node.store.OpenChanges() > 0
-	}
 	for now := time.Now(); l.hasRoom(); {
 		if l.next == len(l.taken) {
 			clear(l.taken)
@@ -208,7 +204,14 @@ func (l *lead) fence(s *inboundStream) {
 
 // seal returns the next entry, or nil if none is due or the previous one is still committing.
 func (l *lead) seal() []byte {
-	if l.inFlight || !l.open.due {
+	if l.inFlight {
+		return nil
+	}
+	if l.sweepDue {
+		l.sweepDue = l.node.executor.Sweep(l.now)
+		l.open.due = l.open.due || l.sweepDue || l.node.store.OpenChanges() > 0
+	}
+	if !l.open.due {
 		return nil
 	}
 	l.open, l.sealed, l.inFlight = l.sealed, l.open, true

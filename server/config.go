@@ -83,7 +83,7 @@ type Config struct {
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 
-	// SnapshotEntries is how many entries the log gains between snapshots.
+	// SnapshotEntries is the most entries that the log gains between snapshots.
 	SnapshotEntries uint64
 	// Dial replaces the dialer for peer connections, so that a test can cut links.
 	Dial func(ctx context.Context, address string) (net.Conn, error)

@@ -34,7 +34,7 @@ type serveCommand struct {
 	Join            address  `group:"Cluster" placeholder:"HOST:PORT" help:"Peer address of a member of the running cluster to join."`
 	PeerListen      address  `group:"Cluster" placeholder:"HOST:PORT" help:"Address for other nodes (default: this node's in --peers, or --peer-advertise, or none)."`
 	PeerAdvertise   address  `group:"Cluster" placeholder:"HOST:PORT" help:"Address that other nodes dial, if not in --peers (default: --peer-listen)."`
-	SnapshotEntries uint64   `group:"Cluster" placeholder:"N" help:"Entries that the log gains between snapshots."`
+	SnapshotEntries uint64   `group:"Cluster" placeholder:"N" help:"The most entries that the log gains between snapshots."`
 
 	Security securityFlags `embed:"" group:"Security"`
 	Limits   limitFlags    `embed:"" group:"Limits"`
