@@ -19,6 +19,7 @@ const minTrailingEntries = 16
 // compactLog takes a snapshot whenever the log has grown enough.
 func (n *Node) compactLog() {
 	for due := snapshotDue(); n.sleep(UntilTick()); {
+		n.disk.trash.empty()
 		if n.logGrowth() < due {
 			continue
 		}

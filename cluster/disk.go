@@ -34,12 +34,16 @@ const (
 	lockPatience = 200 * time.Millisecond
 )
 
+// diskStepBytes are written or freed at a time by work in the background. The log's syncs would wait behind more.
+const diskStepBytes = 2 << 20
+
 // disk is all that a node keeps.
 type disk struct {
 	identity  *identity
 	stable    raft.StableStore
 	log       *logStore
 	snapshots *snapshotStore
+	trash     trash
 	closers   []io.Closer
 }
 
@@ -94,7 +98,7 @@ func openState(cfg Config, dir string, fail func(error)) (_ *disk, err error) {
 	if d.identity, err = loadIdentity(db, cfg); err != nil {
 		return nil, err
 	}
-	if d.snapshots, err = openSnapshots(cfg, dir, failDisk); err != nil {
+	if d.snapshots, err = d.openSnapshots(cfg, dir, failDisk); err != nil {
 		return nil, err
 	}
 	if d.log, err = d.openLog(cfg, filepath.Join(dir, logDir), failDisk); err != nil {
@@ -122,6 +126,7 @@ func (d *disk) close() (err error) {
 	for _, closer := range slices.Backward(d.closers) {
 		err = errors.Join(err, closer.Close())
 	}
+	d.trash.empty()
 	return err
 }
 

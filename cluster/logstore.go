@@ -43,7 +43,7 @@ func (d *disk) openLog(cfg Config, dir string, fail func(error)) (*logStore, err
 	}
 	d.closers = append(d.closers, mark)
 	entries, err := wal.Open(dir, wal.WithLogger(raftLogger(cfg.Logger)), wal.WithSegmentSize(segmentBytes),
-		wal.WithSegmentFiler(segment.NewFiler(dir, newSegmentFiles())))
+		wal.WithSegmentFiler(segment.NewFiler(dir, newSegmentFiles(&d.trash))))
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the log in %s: %w", dir, err)
 	}

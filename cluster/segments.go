@@ -19,9 +19,21 @@ const (
 var zeros [clearingBytes]byte
 
 // segmentFiles is raft-wal's file system, with files that are private and cheap to sync.
-type segmentFiles struct{ *fs.FS }
+type segmentFiles struct {
+	*fs.FS
+	trash *trash
+}
 
-func newSegmentFiles() segmentFiles { return segmentFiles{fs.New()} }
+func newSegmentFiles(t *trash) segmentFiles { return segmentFiles{fs.New(), t} }
+
+// Delete implements types.VFS.
+func (s segmentFiles) Delete(dir, name string) (err error) {
+	s.trash.remove(filepath.Join(dir, name), func() bool {
+		err = s.FS.Delete(dir, name)
+		return err == nil // raft-wal has closed its readers
+	})
+	return err
+}
 
 // Create implements types.VFS.
 func (s segmentFiles) Create(dir, name string, size uint64) (types.WritableFile, error) {

@@ -14,7 +14,7 @@ import (
 
 // mendedContent is what a small file holds when an append to it begins, with zeros after its end.
 func mendedContent(t *testing.T, path string) []byte {
-	f, err := newSegmentFiles().OpenWriter(filepath.Split(path))
+	f, err := newSegmentFiles(new(trash)).OpenWriter(filepath.Split(path))
 	require.NoError(t, err)
 	content := make([]byte, 64<<10)
 	_, err = f.ReadAt(content, 0)
@@ -30,7 +30,7 @@ func TestTheNewestLogFileTakesAppendsAfterAnyCrash(t *testing.T) {
 	const sectorBytes = 512
 	for seed := range uint64(10) {
 		random, dir := rand.New(rand.NewPCG(seed, 0)), t.TempDir()
-		filer, info := segment.NewFiler(dir, newSegmentFiles()), types.SegmentInfo{BaseIndex: 1, MinIndex: 1, SizeLimit: 12 << 10}
+		filer, info := segment.NewFiler(dir, newSegmentFiles(new(trash))), types.SegmentInfo{BaseIndex: 1, MinIndex: 1, SizeLimit: 12 << 10}
 		path := filepath.Join(dir, segment.FileName(info))
 		tail, err := filer.Create(info)
 		require.NoError(t, err)

@@ -11,23 +11,28 @@ import (
 	"github.com/hashicorp/raft"
 )
 
-// unfinishedSuffix ends the name of a snapshot's directory until the snapshot is complete.
-const unfinishedSuffix = ".tmp"
+const (
+	// unfinishedSuffix ends the name of a snapshot's directory until the snapshot is complete.
+	unfinishedSuffix = ".tmp"
+	snapshotDataFile = "state.bin"
+)
 
 // snapshotStore is Raft's, with the latest snapshot at hand and each fault of the disk reported.
 type snapshotStore struct {
 	raft.SnapshotStore
-	dir    string // empty in memory
-	fail   func(error)
-	newest atomic.Pointer[raft.SnapshotMeta]
+	dir     string // empty in memory
+	fail    func(error)
+	trash   *trash
+	readers atomic.Int64
+	newest  atomic.Pointer[raft.SnapshotMeta]
 }
 
-func openSnapshots(cfg Config, stateDir string, fail func(error)) (*snapshotStore, error) {
+func (d *disk) openSnapshots(cfg Config, stateDir string, fail func(error)) (*snapshotStore, error) {
 	files, err := raft.NewFileSnapshotStoreWithLogger(stateDir, 1, raftLogger(cfg.Logger))
 	if err != nil {
 		return nil, err
 	}
-	s := &snapshotStore{SnapshotStore: files, dir: filepath.Join(stateDir, "snapshots"), fail: fail}
+	s := &snapshotStore{SnapshotStore: files, dir: filepath.Join(stateDir, "snapshots"), fail: fail, trash: &d.trash}
 	if err := errors.Join(removeUnfinished(s.dir), s.refresh()); err != nil {
 		return nil, err
 	}
@@ -82,11 +87,26 @@ func (s *snapshotStore) Create(version raft.SnapshotVersion, index, term uint64,
 
 // Open implements raft.SnapshotStore. It checks the file's checksum.
 func (s *snapshotStore) Open(id string) (*raft.SnapshotMeta, io.ReadCloser, error) {
+	s.readers.Add(1)
 	meta, data, err := s.SnapshotStore.Open(id)
-	if err != nil && id == s.latest().ID && !errors.Is(err, os.ErrNotExist) {
+	if err == nil {
+		return meta, snapshotReader{data, s}, nil
+	}
+	s.readers.Add(-1)
+	if id == s.latest().ID && !errors.Is(err, os.ErrNotExist) {
 		_ = s.check(fmt.Errorf("%s is damaged: %w", filepath.Join(s.dir, id), err))
 	}
-	return meta, data, err
+	return nil, nil, err
+}
+
+type snapshotReader struct {
+	io.ReadCloser
+	store *snapshotStore
+}
+
+func (r snapshotReader) Close() error {
+	defer r.store.readers.Add(-1)
+	return r.ReadCloser.Close()
 }
 
 type snapshotSink struct {
@@ -95,21 +115,26 @@ type snapshotSink struct {
 	unsynced int
 }
 
-// snapshotSyncBytes of a snapshot go to the disk at a time. The log's syncs would wait behind one
-// large sync at the end.
-const snapshotSyncBytes = 2 << 20
-
 func (s *snapshotSink) Write(b []byte) (int, error) {
 	written, err := s.SnapshotSink.Write(b)
-	if s.unsynced += written; err == nil && s.unsynced >= snapshotSyncBytes && s.store.dir != "" {
+	if s.unsynced += written; err == nil && s.unsynced >= diskStepBytes && s.store.dir != "" {
 		s.unsynced, err = 0, syncTree(filepath.Join(s.store.dir, s.ID()+unfinishedSuffix))
 	}
 	return written, s.store.check(err)
 }
 
-func (s *snapshotSink) Close() error {
-	err := errors.Join(s.SnapshotSink.Close(), s.store.refresh())
-	if err == nil && s.store.dir != "" {
+// Close deletes the snapshot before, which may still be on its way to a follower.
+func (s *snapshotSink) Close() (err error) {
+	finish := func() (unread bool) {
+		err = errors.Join(s.SnapshotSink.Close(), s.store.refresh())
+		return s.store.readers.Load() == 0
+	}
+	if s.store.dir == "" {
+		finish()
+		return s.store.check(err)
+	}
+	s.store.trash.remove(filepath.Join(s.store.dir, s.store.latest().ID, snapshotDataFile), finish)
+	if err == nil {
 		err = makePrivate(filepath.Join(s.store.dir, s.ID()))
 	}
 	return s.store.check(err)
