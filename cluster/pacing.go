@@ -23,25 +23,27 @@ func (t *transport) advance(id raft.ServerID, term, matched uint64) {
 	case <-rest.C:
 	case <-wake:
 	}
+	t.withLink(id, func(l *link) { l.resting = false })
 }
 
-// noteMatch returns the channel that ends a rest, or nil if none is due. One is due if the majority
-// had the entry before this follower, and nothing that its own clients wait for is on its way.
+// noteMatch returns the channel that ends a rest, or nil if none is due. One is due if a majority that
+// is not resting had the entry before this follower, and nothing that its clients wait for is on its way.
 func (t *transport) noteMatch(id raft.ServerID, term, matched uint64) (wake <-chan struct{}) {
 	voters := t.node.voters()
-	replicas := 1 // the leader
+	catchingUp := t.node.raft.LastIndex() > matched+maxAppendEntries/2
+	awaited := matched < t.urgent.Load()
 	t.withLink(id, func(l *link) {
-		l.matched, l.term, wake = matched, term, l.wake
+		l.matched, l.term = matched, term
+		replicas := 1 // the leader
 		for _, voter := range voters {
-			if other := t.links[voter.ID]; other != nil && other != l && other.term == term && other.matched >= matched {
+			if other := t.links[voter.ID]; other != nil && other != l && !other.resting && other.term == term && other.matched >= matched {
 				replicas++
 			}
 		}
+		if l.resting = replicas > len(voters)/2 && !catchingUp && !awaited; l.resting {
+			wake = l.wake
+		}
 	})
-	catchingUp := t.node.raft.LastIndex() > matched+maxAppendEntries/2
-	if replicas <= len(voters)/2 || catchingUp || matched < t.urgent.Load() {
-		return nil
-	}
 	return wake
 }
 

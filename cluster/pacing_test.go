@@ -20,6 +20,7 @@ func TestOnlyAFollowerThatNobodyWaitsForRests(t *testing.T) {
 	require.False(t, rests(others[0].id, index))
 	require.False(t, rests(others[1].id, index), "it completes the majority")
 	require.True(t, rests(others[2].id, index))
+	require.False(t, rests(others[1].id, index), "it answers again, and the one that rests cannot stand in for it")
 	require.False(t, rests(others[3].id, index+1), "it is ahead of the majority")
 
 	pacer.hurry()

@@ -47,6 +47,7 @@ type link struct {
 	answered  time.Time
 	// matched is the last entry that the member is known to hold, learnt as the leader of term.
 	matched, term uint64
+	resting       bool
 	wake          chan struct{} // ends a rest
 }
 
