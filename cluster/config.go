@@ -79,6 +79,8 @@ type Hooks struct {
 type Executor interface {
 	// Execute runs a request. The reply belongs to the caller.
 	Execute(request string, now func() store.Time) (reply []byte)
+	// Awaited reports whether the client of the last request waits for its reply. If not, it may come a moment later.
+	Awaited() bool
 	// Sweep does a bounded slice of the work that time makes due, and says whether more is left.
 	// It comes after the requests of its entry.
 	Sweep(now func() store.Time) (more bool)

@@ -14,14 +14,13 @@ const (
 )
 
 // gather runs requests. If their entry could be sealed now, it goes on until there is a lull in them.
-// Clients answered together come back together, and some write twice in a row (Redisson deletes its
-// unlock latch, then acquires). Those that just miss an entry would wait out its whole commit.
+// Clients answered together come back together. Those that just miss an entry would wait out its whole commit.
 func (l *lead) gather() {
 	began := time.Now()
 	for gathered, grewAt := 0, began; ; {
 		var count int
 		l.locked(func() {
-			if l.work(); !l.inFlight && l.hasRoom() {
+			if l.work(); !l.inFlight && l.open.due && l.hasRoom() {
 				count = len(l.open.held)
 			}
 		})

@@ -30,11 +30,18 @@ const (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // counters is an executor of the requests "get KEY", "incr KEY", "slow KEY" and "lease KEY MS".
-type counters struct{ st *store.Store }
+// No client waits for those on the key "unawaited".
+type counters struct {
+	st      *store.Store
+	lastKey string
+}
 
-func (c counters) Execute(request string, now func() store.Time) []byte {
+func (c *counters) Awaited() bool { return c.lastKey != "unawaited" }
+
+func (c *counters) Execute(request string, now func() store.Time) []byte {
 	c.st.SetTime(now())
 	words := strings.Fields(request)
+	c.lastKey = words[1]
 	value, _ := strconv.Atoi(c.st.Lookup(0, words[1]).Text())
 	switch words[0] {
 	case "slow":
@@ -50,7 +57,7 @@ func (c counters) Execute(request string, now func() store.Time) []byte {
 	return []byte(strconv.Itoa(value))
 }
 
-func (c counters) Sweep(now func() store.Time) bool {
+func (c *counters) Sweep(now func() store.Time) bool {
 	c.st.SetTime(now())
 	return c.st.ExpireDue(100) == 100
 }
@@ -74,7 +81,7 @@ func (n *testNode) tryStart() error {
 		cfg.PeerListener = listener
 	}
 	st := store.New()
-	node, err := Start(cfg, st, counters{st}, n)
+	node, err := Start(cfg, st, &counters{st: st}, n)
 	if err == nil {
 		n.Node = node
 		n.t.Cleanup(func() { require.NoError(n.t, node.Close()) })

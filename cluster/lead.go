@@ -17,6 +17,8 @@ const (
 	workSlice = 2 * time.Millisecond
 	// noticeDelay is how long an idle leader waits for a next entry to carry the news of a commit.
 	noticeDelay = 2 * time.Millisecond
+	// lingerTime is how long a request that is not awaited waits for another to share its entry.
+	lingerTime = 500 * time.Microsecond
 )
 
 // held is a reply that waits for its entry to commit.
@@ -55,6 +57,7 @@ type lead struct {
 	route     *route
 	inbox     *inbox
 	committed chan struct{}
+	linger    *time.Timer
 	done      chan struct{}
 
 	// The FSM's lock guards the rest.
@@ -75,7 +78,7 @@ type lead struct {
 func newLead(n *Node, at raftfsm.Position) *lead {
 	l := &lead{
 		node: n, epoch: at.Epoch, term: at.Term, lastIndex: at.Index, openedAt: time.Now(),
-		inbox: newInbox(), committed: make(chan struct{}, 1), done: make(chan struct{}),
+		inbox: newInbox(), committed: make(chan struct{}, 1), done: make(chan struct{}), linger: time.NewTimer(lingerTime),
 		clock: newLeaseClock(n.fsm.StampMs(), time.Now, n.cfg.WallClock),
 		open:  new(batch), sealed: new(batch), streams: make(map[uint64]*inboundStream),
 	}
@@ -91,6 +94,7 @@ func (l *lead) run() {
 	defer ticker.Stop()
 	idle := time.NewTimer(noticeDelay)
 	defer idle.Stop()
+	defer l.linger.Stop()
 	for {
 		select {
 		case <-l.inbox.ready:
@@ -101,6 +105,8 @@ func (l *lead) run() {
 			l.locked(l.tick)
 		case <-idle.C:
 			l.locked(l.noticeIfIdle)
+		case <-l.linger.C:
+			l.locked(func() { l.open.due = l.open.due || len(l.open.held) > 0 })
 		case <-l.done:
 			return
 		}
@@ -185,7 +191,11 @@ func (l *lead) execute(r request, now time.Time) {
 	}
 	l.open.held = append(l.open.held, h)
 	l.open.replyBytes += len(h.reply)
-	l.open.due = true
+	if r.payload == "" || l.node.executor.Awaited() {
+		l.open.due = true
+	} else if len(l.open.held) == 1 {
+		l.linger.Reset(lingerTime)
+	}
 }
 
 // fence makes s the only stream of its origin whose requests run, and says so in the log.

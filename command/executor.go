@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/lockserver/lockserver/locks"
@@ -57,6 +58,7 @@ type Executor struct {
 	encoded      []byte // one reply
 	replies      []byte // all replies, each after its length
 	notifier     notifier
+	unawaited    bool
 
 	// The step under way.
 	stepStart   store.Mark
@@ -102,6 +104,14 @@ func (x *Executor) Execute(request string, now func() store.Time) []byte {
 	}
 }
 
+// Awaited is false after a request that only deleted an unlock latch. Redisson sends that and goes on,
+// often to its next lock, which would otherwise queue behind a commit of the deletion alone.
+func (x *Executor) Awaited() bool { return !x.unawaited }
+
+func deletesUnlockLatch(args []string) bool {
+	return len(args) == 2 && is(args[0], "del") && strings.HasPrefix(args[1], unlockLatchPrefix)
+}
+
 const errMalformedRequest replyError = "ERR the leader cannot read this request; do all nodes run compatible versions?"
 
 // Sweep expires a bounded number of the keys that are due, and reports whether there may be more.
@@ -122,7 +132,7 @@ func (x *Executor) Sweep(now func() store.Time) (more bool) {
 
 func (x *Executor) beginRequest() {
 	x.db = store.Space(x.client.Database)
-	x.requestStart = x.store.Mark()
+	x.requestStart, x.unawaited = x.store.Mark(), false
 	x.notifier.classes, _ = parseEventClasses(Setting(x.store, SettingNotifications))
 }
 
@@ -192,6 +202,7 @@ func (x *Executor) runPipeline(d *decoder[string], now func() store.Time) []byte
 		switch {
 		case err == nil:
 			x.endStep()
+			x.unawaited = x.stepReplies == 0 && len(d.rest) == 0 && deletesUnlockLatch(x.args)
 			if spec == watchSpec {
 				return x.reply(Watching, x.store.Revision())
 			}

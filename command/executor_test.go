@@ -173,6 +173,26 @@ func TestOneSweepAnEntryKeepsUpWithWriters(t *testing.T) {
 	}
 }
 
+func TestOnlyALoneDeletionOfAnUnlockLatchIsNotAwaited(t *testing.T) {
+	const deletion = "DEL redisson_unlock_latch:{stock}:1"
+	f := newFixture(t, Config{})
+	for _, others := range [][][]string{
+		{words("DEL stock")},
+		{words(deletion + " stock")},
+		{words("GET redisson_unlock_latch:{stock}:1")},
+		{words("GET stock"), words(deletion)},
+		{words(deletion), words("GET stock")},
+	} {
+		f.run(deletion)
+		assert.False(t, f.executor.Awaited())
+		f.pipeline(others...)
+		assert.True(t, f.executor.Awaited(), others)
+	}
+	f.run(deletion)
+	f.exec(nil, words(deletion))
+	assert.True(t, f.executor.Awaited(), "a transaction")
+}
+
 func TestRequestBufferIsReused(t *testing.T) {
 	f := newFixture(t, Config{})
 	f.client.Database, f.client.Protocol = 9, resp.RESP3
