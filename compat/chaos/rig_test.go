@@ -230,7 +230,7 @@ func (r *rig) requireDiskFailure(n *node) {
 	}
 }
 
-// settle waits until each member sees all members, and no others, as ready voters.
+// settle waits until each member sees all members, and no others, as ready voters, and has caught up.
 func (r *rig) settle() {
 	if gone := r.leaving; gone != nil {
 		r.members, r.leaving = without(r.members, gone), nil
@@ -256,6 +256,29 @@ func (r *rig) settle() {
 			return n.Ready()
 		})
 	}
+	r.awaitCatchUp()
+}
+
+// awaitCatchUp waits until each member has applied all that is committed by now. Readiness does not
+// say so: a follower that was cut off for less than an election timeout never knew of it.
+func (r *rig) awaitCatchUp() {
+	var committed int
+	for _, n := range r.members {
+		committed = max(committed, r.awaitIndex(n, "raft_commit_index", 0))
+	}
+	for _, n := range r.members {
+		r.awaitIndex(n, "raft_applied_index", committed)
+	}
+}
+
+func (r *rig) awaitIndex(n *node, field string, least int) (index int) {
+	harness.Await(r.t, fmt.Sprintf("%s of %s to reach %d", field, n.ID, least), func() (err error) {
+		if index, err = strconv.Atoi(raftInfo(n)[field]); err == nil && index < least {
+			return fmt.Errorf("it is %d", index)
+		}
+		return err
+	})
+	return index
 }
 
 func (r *rig) countInLogs(text string) (count int) {
