@@ -66,7 +66,7 @@ func openDisk(cfg Config, fail func(error)) (*disk, error) {
 func openMemory(cfg Config, fail func(error)) (*disk, error) {
 	memory := raft.NewInmemStore()
 	d := &disk{stable: memory, snapshots: &snapshotStore{SnapshotStore: raft.NewInmemSnapshotStore(), fail: fail}}
-	d.log = &logStore{entries: memory, snapshots: d.snapshots, mark: noMark{}, fail: fail}
+	d.log = &logStore{entries: memory, snapshots: d.snapshots, mark: noMark{}, fail: fail, logger: cfg.Logger}
 	var err error
 	d.identity, err = loadIdentity(memory, cfg)
 	return d, err

@@ -135,3 +135,15 @@ func TestAFailedAppendStopsTheNode(t *testing.T) {
 	n.start()
 	require.Equal(t, "2", n.do("get k0"))
 }
+
+func TestAnEntryThatTheLogCouldNotReadBackIsNeverStored(t *testing.T) {
+	n := stoppedLoneNode(t)
+	n.start()
+	n.do("incr k0")
+	_, err := n.NewCaller().Do("fill k0 " + strconv.Itoa(64<<20))
+	require.Error(t, err)
+	require.Equal(t, "2", n.do("get k0"))
+	n.stop()
+	n.start()
+	require.Equal(t, "2", n.do("get k0"))
+}

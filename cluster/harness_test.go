@@ -29,7 +29,7 @@ const (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// counters is an executor of the requests "get KEY", "incr KEY", "slow KEY" and "lease KEY MS".
+// counters is an executor of the requests "get KEY", "incr KEY", "slow KEY", "lease KEY MS" and "fill KEY BYTES".
 // No client waits for those on the key "unawaited".
 type counters struct {
 	st      *store.Store
@@ -53,6 +53,9 @@ func (c *counters) Execute(request string, now func() store.Time) []byte {
 	case "lease":
 		ms, _ := strconv.ParseInt(words[2], 10, 64)
 		c.st.SetString(0, words[1], "1", c.st.Time().LeaseMs+ms)
+	case "fill":
+		size, _ := strconv.Atoi(words[2])
+		c.st.SetString(0, words[1], strings.Repeat("x", size), store.NoDeadline)
 	}
 	return []byte(strconv.Itoa(value))
 }

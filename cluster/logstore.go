@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -26,6 +27,7 @@ type logStore struct {
 	mark      marker
 	fail      func(error)
 	onSync    func(time.Duration)
+	logger    *slog.Logger
 
 	// owed is the last index that was synced before this start, if the log has lost it.
 	owed uint64
@@ -48,7 +50,7 @@ func (d *disk) openLog(cfg Config, dir string, fail func(error)) (*logStore, err
 		return nil, fmt.Errorf("cannot open the log in %s: %w", dir, err)
 	}
 	d.closers = append(d.closers, entries)
-	l := &logStore{entries: entries, snapshots: d.snapshots, mark: mark, fail: fail, onSync: cfg.Hooks.Sync}
+	l := &logStore{entries: entries, snapshots: d.snapshots, mark: mark, fail: fail, onSync: cfg.Hooks.Sync, logger: cfg.Logger}
 	if err := l.verify(synced); err != nil {
 		return nil, damaged(cfg.Dir, err)
 	}
@@ -159,11 +161,18 @@ func (l *logStore) GetLog(index uint64, entry *raft.Log) error {
 // StoreLog implements raft.LogStore.
 func (l *logStore) StoreLog(entry *raft.Log) error { return l.StoreLogs([]*raft.Log{entry}) }
 
-// StoreLogs implements raft.LogStore.
+// maxEntryBytes leaves room for an entry's other fields. raft-wal would store a larger one, and never read it back.
+const maxEntryBytes = segment.MaxEntrySize - 1024
+
+// StoreLogs implements raft.LogStore. A leader whose entry it refuses steps down, which undoes the entry.
 func (l *logStore) StoreLogs(entries []*raft.Log) error {
 	summed := make([]*raft.Log, len(entries))
 	var bytes int64
 	for i, entry := range entries {
+		if len(entry.Data) > maxEntryBytes {
+			l.logger.Error("refusing an entry that is too large for the log", "bytes", len(entry.Data))
+			return errors.New("the entry is too large")
+		}
 		summed[i] = &raft.Log{Index: entry.Index, Term: entry.Term, Type: entry.Type, Data: entry.Data, Extensions: checksum(entry)}
 		bytes += int64(len(entry.Data))
 	}

@@ -19,12 +19,6 @@ const (
 	pipelineTime  = 2 * time.Millisecond
 )
 
-// A Sweep with no writes before it stops at either of these, which are about a millisecond. Each stops at pipelineBytes.
-const (
-	sweepKeys = 128
-	sweepWork = 1 << 14 // in finding its keys, and matching its notifications against patterns
-)
-
 // Config sets an executor's limits. The zero value has no memory limit and the default for the rest.
 type Config struct {
 	MaxMemoryBytes   int64 // of store.MemoryBytes
@@ -113,22 +107,6 @@ func deletesUnlockLatch(args []string) bool {
 }
 
 const errMalformedRequest replyError = "ERR the leader cannot read this request; do all nodes run compatible versions?"
-
-// Sweep expires a bounded number of the keys that are due, and reports whether there may be more.
-// The bound grows with the open changes, any of which may have added a key, so that expiry keeps up.
-func (x *Executor) Sweep(now func() store.Time) (more bool) {
-	written := x.store.OpenChanges()
-	x.beginRequest()
-	x.beginStep(now)
-	more = true
-	for i := 0; more && i < sweepKeys+written && x.work < sweepWork+written && x.store.BytesSince(x.stepStart) < pipelineBytes; i++ {
-		more = x.store.ExpireDue(1) == 1
-		x.work += x.store.TakeCopied()
-		x.announceExpiries()
-	}
-	x.endStep()
-	return more
-}
 
 func (x *Executor) beginRequest() {
 	x.db = store.Space(x.client.Database)

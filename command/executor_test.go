@@ -138,41 +138,6 @@ func TestAdminCommandsNeedTheRight(t *testing.T) {
 	assert.Equal(t, ":1", f.run("DEL k"))
 }
 
-func TestSweepWorksInSlices(t *testing.T) {
-	f := newFixture(t, Config{})
-	for i := range sweepKeys + 1 {
-		f.run("SET k" + strconv.Itoa(i) + " v PX 10")
-	}
-	f.commit()
-	f.time.LeaseMs += 11
-	assert.True(t, f.executor.Sweep(f.now))
-	f.commit()
-	assert.Equal(t, 1, f.store.UserKeys())
-	assert.False(t, f.executor.Sweep(f.now))
-	assert.Zero(t, f.store.UserKeys())
-
-	for i := range 3 {
-		f.do("SET", strings.Repeat(strconv.Itoa(i), pipelineBytes), "v", "PX", "10")
-	}
-	f.time.LeaseMs += 11
-	assert.True(t, f.executor.Sweep(f.now))
-	assert.Equal(t, 2, f.store.UserKeys(), "long names end a slice early")
-}
-
-func TestOneSweepAnEntryKeepsUpWithWriters(t *testing.T) {
-	const keysAnEntry = 2000
-	f := newFixture(t, Config{})
-	for entry := range 4 {
-		for i := range keysAnEntry {
-			f.run("SET k" + strconv.Itoa(entry*keysAnEntry+i) + " v NX PX 10")
-		}
-		f.executor.Sweep(f.now)
-		f.commit()
-		assert.Equal(t, keysAnEntry, f.store.UserKeys(), "only the keys of entry %d are left", entry)
-		f.time.LeaseMs += 11
-	}
-}
-
 func TestOnlyALoneDeletionOfAnUnlockLatchIsNotAwaited(t *testing.T) {
 	const deletion = "DEL redisson_unlock_latch:{stock}:1"
 	f := newFixture(t, Config{})
