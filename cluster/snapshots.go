@@ -127,7 +127,7 @@ func (s *snapshotSink) Write(b []byte) (int, error) {
 func (s *snapshotSink) Close() (err error) {
 	finish := func() (unread bool) {
 		err = errors.Join(s.SnapshotSink.Close(), s.store.refresh())
-		return s.store.readers.Load() == 0
+		return err == nil && s.store.readers.Load() == 0
 	}
 	if s.store.dir == "" {
 		finish()

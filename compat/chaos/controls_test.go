@@ -127,6 +127,11 @@ func TestControlAPowerLossDropsWhatWasNotSynced(t *testing.T) {
 	require.Equal(t, "emptied:late\nkept:synced\nkept:late\nlost:nameless\n", shell("grep . *"))
 	require.NoError(t, disk.LosePower(nil))
 	require.Equal(t, "emptied\nkept\nsynced\n", shell("ls; cat *"))
+
+	// A node truncates a deleted file only if it has no link left.
+	require.Equal(t, "0\n", shell("exec 3<kept; rm kept; stat -L -c %h /dev/fd/3"))
+	require.NoError(t, disk.LosePower(nil))
+	require.Equal(t, "1\n", shell("stat -c %h kept"))
 }
 
 func TestControlDisksThatIgnoreFsyncAreCaught(t *testing.T) {

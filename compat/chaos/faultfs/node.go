@@ -103,11 +103,7 @@ func (n *node) Mkdir(ctx context.Context, name string, mode uint32, out *fuse.En
 
 func (n *node) Unlink(_ context.Context, name string) syscall.Errno {
 	defer n.lock()()
-	if o := n.object.names[name]; o != nil && len(o.names) > 0 {
-		return syscall.ENOTEMPTY
-	}
-	delete(n.object.names, name)
-	return 0
+	return n.object.unlink(name)
 }
 
 func (n *node) Rmdir(ctx context.Context, name string) syscall.Errno { return n.Unlink(ctx, name) }
@@ -115,8 +111,8 @@ func (n *node) Rmdir(ctx context.Context, name string) syscall.Errno { return n.
 func (n *node) Rename(_ context.Context, name string, parent fs.InodeEmbedder, newName string, _ uint32) syscall.Errno {
 	defer n.lock()()
 	moved, into := n.object.names[name], parent.(*node).object
-	if replaced := into.names[newName]; replaced != nil && len(replaced.names) > 0 {
-		return syscall.ENOTEMPTY
+	if errno := into.unlink(newName); errno != 0 {
+		return errno
 	}
 	delete(n.object.names, name)
 	into.names[newName] = moved

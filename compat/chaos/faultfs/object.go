@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"syscall"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 )
@@ -15,8 +16,9 @@ type sector [sectorBytes]byte
 
 // object is a file or a directory, both as programs see it and as it was last synced.
 type object struct {
-	id   uint64
-	mode uint32
+	id    uint64
+	mode  uint32
+	links uint32 // 0 once its name is gone
 
 	size, syncedSize int64
 	dirty, synced    map[int64]*sector // by number; a missing sector is all zeros
@@ -27,13 +29,25 @@ type object struct {
 func (d *Disk) newObject(mode uint32) *object {
 	d.lastID++
 	return &object{
-		id: d.lastID, mode: mode, dirty: map[int64]*sector{}, synced: map[int64]*sector{},
+		id: d.lastID, mode: mode, links: 1, dirty: map[int64]*sector{}, synced: map[int64]*sector{},
 		names: map[string]*object{}, syncedNames: map[string]*object{},
 	}
 }
 
 func (o *object) describe(attr *fuse.Attr) {
-	attr.Ino, attr.Mode, attr.Size, attr.Nlink = o.id, o.mode, uint64(o.size), 1
+	attr.Ino, attr.Mode, attr.Size, attr.Nlink = o.id, o.mode, uint64(o.size), o.links
+}
+
+// unlink removes a name, if the directory has it and it is no directory with names of its own.
+func (o *object) unlink(name string) syscall.Errno {
+	if named := o.names[name]; named != nil {
+		if len(named.names) > 0 {
+			return syscall.ENOTEMPTY
+		}
+		named.links = 0
+	}
+	delete(o.names, name)
+	return 0
 }
 
 func (o *object) sector(number int64) sector {
@@ -86,7 +100,7 @@ func (o *object) revert(luck *rand.Rand) {
 			delete(o.dirty, number)
 		}
 	}
-	o.size, o.names = o.syncedSize, o.syncedNames
+	o.size, o.names, o.links = o.syncedSize, o.syncedNames, 1
 	o.persist()
 	for _, name := range slices.Sorted(maps.Keys(o.names)) {
 		o.names[name].revert(luck)
