@@ -131,7 +131,7 @@ func TestPage(t *testing.T) {
 		b.await(t, "#lock-body", "Nobody holds this lock now")
 		assert.False(t, held(t, client, name))
 		assert.Equal(t, []string{"broken", "granted", "released", "granted"}, b.texts(t, "#lock-body .badge"))
-		assert.Contains(t, node.Log(), "broken from the console")
+		node.AwaitLog("broken from the console")
 		assert.Empty(t, b.takeComplaints())
 	})
 
@@ -164,7 +164,12 @@ func TestPage(t *testing.T) {
 		b.press(t, "jjp")
 		b.await(t, "#locks .name:focus", "fair")
 		b.await(t, "#pause", "Paused")
-		assert.Empty(t, run(t, b, chromedp.Evaluate[string](`location.hash`)))
+		harness.Await(t, "the close event, which comes late, to clear the address", func() error {
+			if hash := run(t, b, chromedp.Evaluate[string](`location.hash`)); hash != "" {
+				return fmt.Errorf("it ends in %s", hash)
+			}
+			return nil
+		})
 	})
 
 	t.Run("100,000 locks", func(t *testing.T) {

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -128,6 +129,17 @@ func (p *Process) Await(what string, condition func() error) {
 			p.t.Fatalf("waiting for %s: the process is not running", what)
 		}
 		return condition()
+	})
+}
+
+// AwaitLog waits until the process has printed a text, which may come after what it reports.
+func (p *Process) AwaitLog(text string) {
+	p.t.Helper()
+	p.Await(fmt.Sprintf("%q in %s", text, p.LogPath), func() error {
+		if !strings.Contains(p.Log(), text) {
+			return errors.New("it is not there")
+		}
+		return nil
 	})
 }
 

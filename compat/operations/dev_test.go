@@ -56,7 +56,7 @@ func TestDevOutlivesItsLeaderAndKeepsItsData(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(run(t, harness.Binary(t), "status", "--json", "-s", nodes[0].Addr)), &status))
 	leader := slices.IndexFunc(nodes, func(n devNode) bool { return n.ID == status.Leader })
 	require.NoError(t, syscall.Kill(nodes[leader].PID, syscall.SIGKILL))
-	dev.Await("the advice", func() error { return contains(dev.Log(), "serve --id "+status.Leader) })
+	dev.AwaitLog("serve --id " + status.Leader)
 	assert.Equal(t, "me", harness.Client(t, nodes[(leader+1)%3].Addr).Get(t.Context(), "lock").Val())
 
 	dev.Signal(syscall.SIGINT)

@@ -53,7 +53,7 @@ func TestSecureSetUpAndChangingAddresses(t *testing.T) {
 		stranger.write("/etc/lockserver/cluster-secret", "the secret of some other cluster")
 		s.publishNames()
 		stranger.startService()
-		stranger.node.Await("the refusal", func() error { return contains(stranger.node.Log(), "another cluster secret") })
+		stranger.node.AwaitLog("another cluster secret")
 		stranger.node.Kill()
 
 		for _, h := range hosts {

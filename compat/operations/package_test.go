@@ -108,6 +108,7 @@ func TestUnconfiguredServiceIsOneNodeOnLoopback(t *testing.T) {
 			line := h.command(nil, "lockserver", "status")
 			return exec.Command(line[0], line[1:]...).Run()
 		})
+		h.node.AwaitLog("Try: ")
 		_, lineToTry, _ := strings.Cut(h.node.Log(), "Try: ")
 		lineToTry, _, _ = strings.Cut(lineToTry, "\n")
 		assert.Equal(t, "OK\n", run(t, "ip", "netns", "exec", h.name, "sh", "-c", lineToTry))
