@@ -14,6 +14,10 @@ const (
 	owedBytes = 6 * pipelineBytes // an expiry with its two messages is several times the write of its key
 )
 
+// sweepEvents keeps the messages about a sweep's locks within a step, which would otherwise drop them all.
+// An entry holds fewer grants than this while their messages have a subscriber.
+const sweepEvents = 4096
+
 // maxSweptBytes bounds an entry's changes once a sweep has joined them. It has room for a usual entry, the owed
 // keys and the longest name, and leaves room for the replies in the 64 MiB that the log can hold.
 const maxSweptBytes = 2*pipelineBytes + owedBytes + maxStepBytes
@@ -24,7 +28,9 @@ func (x *Executor) Sweep(now func() store.Time) (more bool) {
 	owed := x.store.OpenChanges()
 	x.beginRequest()
 	x.beginStep(now)
-	within := func(work, bytes int) bool { return x.work < work && x.store.BytesSince(x.stepStart) < bytes }
+	within := func(work, bytes int) bool {
+		return x.work < work && x.store.BytesSince(x.stepStart) < bytes && len(x.locks.ToAnnounce(x.stepStart)) < sweepEvents
+	}
 	more = true
 	for i := 0; more && (i < owed && within(owedWork, owedBytes) || i < owed+sweepKeys && within(sweepWork, pipelineBytes)); i++ {
 		more = x.store.ExpireDue(1) == 1

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/lockserver/lockserver/locks"
 	"github.com/lockserver/lockserver/raftfsm"
 	"github.com/lockserver/lockserver/store"
 )
@@ -62,7 +63,26 @@ func TestOneSweepAnEntryKeepsUpWithWriters(t *testing.T) {
 	}
 }
 
-func TestAnExpiryThatWouldOverfillItsEntryWaitsForTheNext(t *testing.T) {
+func TestASubscriberHearsOfEveryLockInAMassExpiry(t *testing.T) {
+	const held = 120_000
+	f := newFixture(t, Config{})
+	for i := range held {
+		f.run("SET order:" + strconv.Itoa(i) + " owner NX PX 10")
+	}
+	f.store.SetField(store.Channels, locks.EventsChannel, f.client.ID.String(), "")
+	f.commit()
+	f.time.LeaseMs += 11
+
+	f.run("RPUSH many-changes" + strings.Repeat(" x", held))
+	heard := 0
+	for more := true; more; {
+		more = f.executor.Sweep(f.now)
+		heard += len(f.messages())
+	}
+	assert.Equal(t, held, heard)
+}
+
+func TestAnExpiryThatWouldOverfillItsEntryWaitsForOneWithRoom(t *testing.T) {
 	const logLimit = 64 << 20
 	longest := strings.Repeat("x", maxStepBytes-4096)
 	f := newFixture(t, Config{})

@@ -85,12 +85,17 @@ func History(s *store.Store, q Query) []Event {
 	return events
 }
 
-// announce publishes the events after the mark.
-func (t *Tracker) announce(mark store.Mark) {
+// ToAnnounce returns the events after the mark, which End publishes, or none if nobody listens.
+func (t *Tracker) ToAnnounce(mark store.Mark) []store.Event {
 	events := t.store.EventsSince(mark)
 	if len(events) == 0 || t.store.Len(store.Channels) == 0 || !t.store.Peek(store.Channels, EventsChannel).Exists() {
-		return
+		return nil
 	}
+	return events
+}
+
+func (t *Tracker) announce(mark store.Mark) {
+	events := t.ToAnnounce(mark)
 	for i := range events {
 		e := describe(&events[i])
 		if !utf8.ValidString(e.Name) {
