@@ -33,7 +33,7 @@ func (n *Node) compactLog() {
 // logGrowth is 1 when the log has gained as much since the last snapshot as it may, in entries or in bytes.
 func (n *Node) logGrowth() float64 {
 	latest := n.disk.snapshots.latest()
-	entries := float64(n.raft.AppliedIndex()) - float64(latest.Index)
+	entries := float64(n.appliedIndex()) - float64(latest.Index)
 	bytes := float64(n.disk.log.grownBytes.Load())
 	return max(entries/float64(n.cfg.SnapshotEntries), bytes/float64(max(snapshotLogBytes, latest.Size/2)))
 }
@@ -49,7 +49,7 @@ func (n *Node) Snapshot() error {
 	defer n.installing.Unlock()
 	started, grown := time.Now(), n.disk.log.grownBytes.Load()
 	previous := n.disk.snapshots.latest().Index
-	if n.raft.AppliedIndex() <= previous {
+	if n.appliedIndex() <= previous {
 		return nil
 	}
 	conf := n.raft.ReloadableConfig()

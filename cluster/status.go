@@ -46,7 +46,7 @@ func (n *Node) Status() Status {
 	s := Status{
 		ID: n.cfg.ID, ClusterID: n.disk.identity.cluster(), LeaderID: nameOf(leader),
 		Role: strings.ToLower(n.raft.State().String()), Term: n.raft.CurrentTerm(), Epoch: n.router.currentEpoch(),
-		AppliedIndex: n.raft.AppliedIndex(), CommitIndex: n.raft.CommitIndex(), LastIndex: n.raft.LastIndex(),
+		AppliedIndex: n.appliedIndex(), CommitIndex: n.raft.CommitIndex(), LastIndex: n.raft.LastIndex(),
 		SnapshotIndex: n.disk.snapshots.latest().Index, Lag: n.lag(), Voter: n.isVoter(n.id), Ready: n.noteReadiness(),
 	}
 	if !s.Ready {
@@ -55,8 +55,12 @@ func (n *Node) Status() Status {
 	return s
 }
 
+// appliedIndex covers every write that this node has answered. Raft raises its own index only after it has
+// handed an entry to the FSM, and the FSM's leaves out Raft's own entries.
+func (n *Node) appliedIndex() uint64 { return max(n.raft.AppliedIndex(), n.fsm.AppliedIndex()) }
+
 func (n *Node) lag() uint64 {
-	applied := n.raft.AppliedIndex()
+	applied := n.appliedIndex()
 	return max(n.leaderCommit.Load(), n.raft.CommitIndex(), applied) - applied
 }
 

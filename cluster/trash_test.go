@@ -16,7 +16,9 @@ func TestAReplacedSnapshotIsFreedUnlessItIsInUse(t *testing.T) {
 	latestFile := func() string { return fileOf(t, n, "snapshots/*/"+snapshotDataFile) }
 	replace := func() {
 		n.do("incr k")
+		replaced := n.disk.snapshots.latest().ID
 		require.NoError(t, n.Snapshot())
+		require.NotEqual(t, replaced, n.disk.snapshots.latest().ID, "an answered write is news for a snapshot")
 	}
 
 	meta, transfer, err := n.disk.snapshots.Open(n.disk.snapshots.latest().ID)
