@@ -90,7 +90,13 @@ func TestASubscriberIsClosedWhenASnapshotSkipsMessages(t *testing.T) {
 	}
 	leader.expect("RAFT SNAPSHOT", "+OK")
 	cluster.Heal()
-	assert.Equal(t, closed, subscriber.read())
+	// The leader goes on with the entries that it was sending when the link broke.
+	received := 0
+	for reply := subscriber.read(); reply != closed; reply = subscriber.read() {
+		require.Equal(t, fmt.Sprintf(`*["message" "news" "%d"]`, received), reply)
+		received++
+	}
+	assert.Less(t, received, messages)
 	leader.until("PUBLISH news x", ":0")
 }
 
