@@ -89,7 +89,9 @@ func (n *Node) watchLeader() {
 			timer.Reset(min(cmp.Or(n.contact.trust(), silenceLimit), UntilTick()))
 			continue
 		}
-		if n.mayCampaign() && !n.contact.campaigning() && n.isBestCandidate() && !n.hasLeader() {
+		if !n.mayCampaign() || n.contact.campaigning() {
+			n.knock()
+		} else if n.isBestCandidate() && !n.hasLeader() {
 			_, _ = n.transport.campaign(&raft.TimeoutNowRequest{RPCHeader: senderHeader(n.id, n.cfg.raftAddress())})
 		}
 		timer.Reset(pause)

@@ -39,6 +39,19 @@ func (n *Node) enterCluster() {
 	}
 }
 
+// knock calls the other members and waits for none. A cluster with no leader must not fall silent for
+// knockWait, or a member that has lost its directory would found another.
+func (n *Node) knock() {
+	if _, ok := n.member(n.id); !ok {
+		return
+	}
+	for _, member := range n.members() {
+		if member.ID != n.id {
+			n.spawn(func() { _ = ask(n.transport, member, peerTimeout, frameStatus, struct{}{}, new(report)) })
+		}
+	}
+}
+
 func (n *Node) tryToEnter() error {
 	if n.cfg.Join != "" {
 		return n.join(n.cfg.Join)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"testing"
 
+	"github.com/hashicorp/raft"
 	"github.com/stretchr/testify/require"
 
 	"github.com/lockserver/lockserver/store"
@@ -98,6 +99,24 @@ func TestAnEmptiedFounderRejoinsInsteadOfFoundingAgain(t *testing.T) {
 	founder.start()
 	founder.awaitReady()
 	require.Equal(t, "1", founder.do("get k"))
+}
+
+// A candidate asks for votes only about once a second, which is longer than an emptied node waits.
+func TestAnEmptiedFounderHearsFromAClusterThatCanElectNoLeader(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, 1)
+	founder, survivor := c.nodes[0], c.add()
+	survivor.cfg.Join = founder.address
+	survivor.start()
+	survivor.awaitReady()
+	for range 5 {
+		founder.stop()
+		eventually(t, "the survivor campaigns", func() bool { return survivor.raft.State() == raft.Candidate })
+		founder.cfg.Dir = t.TempDir()
+		founder.start()
+		eventually(t, "the survivor calls", func() bool { return founder.formerPeer.Load() != nil || founder.Status().ClusterID != "" })
+		require.Empty(t, founder.Status().ClusterID, "it founds no second cluster")
+	}
 }
 
 func TestStrangersAreRefused(t *testing.T) {
