@@ -1,6 +1,9 @@
 package cluster
 
 import (
+	"io"
+	"net"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -212,4 +215,17 @@ func TestANodeThatWasDownPastASnapshotCatchesUp(t *testing.T) {
 	behind.stop()
 	behind.start()
 	c.requireSameState(c.nodes...)
+}
+
+// A follower whose new stream was left open would go on trusting this node, and call nobody.
+func TestAStoppedNodeHangsUpOnPeersThatItStillAccepts(t *testing.T) {
+	n := startCluster(t, 1).nodes[0]
+	n.Node.stop(errClosed)
+	conn, err := net.Dial("tcp", n.address)
+	require.NoError(t, err)
+	defer conn.Close()
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a finalizer would close it too
+	require.NoError(t, conn.SetReadDeadline(time.Now().Add(patience)))
+	_, err = conn.Read(make([]byte, 1))
+	require.ErrorIs(t, err, io.EOF)
 }

@@ -139,7 +139,8 @@ func (n *Node) acceptPeers() {
 	for {
 		conn, err := n.cfg.PeerListener.Accept()
 		if err == nil {
-			n.spawn(func() { n.greet(newPeerConn(n.ctx, conn, tls.Server, n.cfg.TLS)) })
+			c := newPeerConn(n.ctx, conn, tls.Server, n.cfg.TLS) // closes it, even if the node has stopped and spawns nothing
+			n.spawn(func() { n.greet(c) })
 		} else if errors.Is(err, net.ErrClosed) || !n.sleep(retryInterval) {
 			return
 		}
