@@ -111,8 +111,9 @@ class CollectionsTest {
     RBlockingQueue<String> due = route.client().getBlockingQueue(name);
     RDelayedQueue<String> delayed = route.client().getDelayedQueue(due);
     long startMs = System.currentTimeMillis();
-    delayed.offer("much later", LONG_LEASE_MS, MILLISECONDS);
+    // Earliest first: Redisson keeps one timer, for whichever head of the queue it handles last, even an old one.
     delayed.offer("soon", 1_500, MILLISECONDS);
+    delayed.offer("much later", LONG_LEASE_MS, MILLISECONDS);
     assertEquals("soon", Task.call(due::take).result());
     assertTrue(System.currentTimeMillis() - startMs >= 1_500);
     assertEquals(List.of("much later"), delayed.readAll());
