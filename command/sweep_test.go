@@ -50,7 +50,7 @@ func TestOneSweepAnEntryKeepsUpWithWriters(t *testing.T) {
 			for i := range c.patterns {
 				f.store.SetField(store.Patterns, "__key*@0__:*"+strings.Repeat("*", i), f.client.ID.String(), "")
 			}
-			for entry := range 3 {
+			for entry := range 4 {
 				for i := range c.keysAnEntry {
 					f.run("SET session:" + strconv.Itoa(entry*c.keysAnEntry+i) + " v " + c.options)
 				}
