@@ -185,3 +185,10 @@ func TestImportWarnsOfWritesToTheSource(t *testing.T) {
 	assert.Zero(t, importing.Wait())
 	assert.Contains(t, importing.Log(), "WARNING: the source was written to")
 }
+
+func contains(text, part string) error {
+	if !strings.Contains(text, part) {
+		return fmt.Errorf("%q is not in: %s", part, text)
+	}
+	return nil
+}

@@ -1,7 +1,6 @@
 package operations
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -68,13 +67,6 @@ func TestSecureSetUpAndChangingAddresses(t *testing.T) {
 			}
 		}
 	})
-}
-
-func contains(text, part string) error {
-	if !strings.Contains(text, part) {
-		return fmt.Errorf("%q is not in: %s", part, text)
-	}
-	return nil
 }
 
 func TestGrowingFromOneToFiveUnderLoad(t *testing.T) {
